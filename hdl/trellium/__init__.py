@@ -1,0 +1,1 @@
+"""The Trellium co-processor: its specification, instruction set and gateware."""

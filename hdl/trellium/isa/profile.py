@@ -1,0 +1,79 @@
+"""Named configurations of the generator."""
+
+import zlib
+from dataclasses import dataclass
+
+from ..spec.ntt import ML_DSA_RING, ML_KEM_RING, Ring
+from . import table
+
+WORD_BITS = 24
+HALF_BITS = WORD_BITS // 2
+MIN_LOG_N = 6
+MAX_LOG_N = 11
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the gateware is built with, and so what a program is scheduled for.
+
+    lanes: butterflies working side by side. Each takes one 24-bit word, or two 12-bit halves.
+    threads: lane instructions in flight at once, which fill each other's pipeline drains.
+    banks: pairs of single-port RAMs in the polynomial memory.
+    words: the size of the polynomial memory.
+    twiddle_rows: the size of the twiddle RAM, in rows of `lanes` words.
+    scratch_bytes: the size of the byte scratch RAM.
+    queue_depth: instructions that each unit holds, the running one included.
+    rings: rings whose twiddles are built in. A program loads those of any other ring.
+    moduli: the only moduli that the lanes know, or None for any, set at run time.
+    """
+
+    name: str
+    lanes: int = 4
+    threads: int = 2
+    banks: int = 4
+    words: int = 16384
+    twiddle_rows: int = 2048
+    scratch_bytes: int = 16384
+    queue_depth: int = 3
+    rings: tuple[Ring, ...] = (ML_KEM_RING, ML_DSA_RING)
+    moduli: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        limits = {
+            "lanes": (1, 16),
+            "threads": (1, 1 << table.THREAD.width),
+            "banks": (2, 8),
+            "words": (self.banks << MAX_LOG_N, 1 << 16),
+            "twiddle_rows": (64, 1 << table.TABLE.width),
+            "scratch_bytes": (1024, table.STREAM_BYTES << table.ADDRESS.width),
+        }
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if value.bit_count() != 1 or not low <= value <= high:
+                raise ValueError(f"{name} must be a power of two from {low} to {high}, not {value}")
+        if self.queue_depth < 2:
+            raise ValueError(f"queue_depth must be at least 2, not {self.queue_depth}")
+
+    @property
+    def codec_words(self) -> int:
+        """Words that the packer and the unpacker each move in a cycle."""
+        return min(self.lanes, 2)
+
+    @property
+    def queues(self) -> tuple[str, ...]:
+        """The sequencer's queues, in the order of their numbers."""
+        return ("dma", "absorb", "unpack", "pack", *(f"lanes{thread}" for thread in range(self.threads)))
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        """The bits of the core's `activity` port: a queue's instruction runs, or a shared resource works."""
+        return (*self.queues, "bus", "keccak", "butterflies", "wipe")
+
+    @property
+    def identity(self) -> int:
+        """What the `identity` register reads. A program runs only on a core with its own identity."""
+        return zlib.crc32(repr((self, table.ENCODING)).encode())
+
+
+FLEX = Profile("flex")
+PROFILES = {profile.name: profile for profile in (FLEX,)}

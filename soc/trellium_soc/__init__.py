@@ -1,0 +1,1 @@
+"""The core inside a LiteX SoC: integration, firmware builds, simulation and synthesis."""
