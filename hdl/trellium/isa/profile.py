@@ -44,7 +44,7 @@ class Profile:
             "threads": (1, 1 << table.THREAD.width),
             "banks": (2, 8),
             "words": (self.banks << MAX_LOG_N, 1 << 16),
-            "twiddle_rows": (64, 1 << table.TABLE.width),
+            "twiddle_rows": ((1 << MAX_LOG_N) // self.lanes, 1 << table.TABLE.width),
             "scratch_bytes": (1024, table.STREAM_BYTES << table.ADDRESS.width),
         }
         for name, (low, high) in limits.items():
@@ -53,11 +53,22 @@ class Profile:
                 raise ValueError(f"{name} must be a power of two from {low} to {high}, not {value}")
         if self.queue_depth < 2:
             raise ValueError(f"queue_depth must be at least 2, not {self.queue_depth}")
+        if self.moduli is not None and not (self.moduli and all(2 <= q < 1 << WORD_BITS for q in self.moduli)):
+            raise ValueError(f"moduli must be one or more numbers of 2 to {WORD_BITS} bits, not {self.moduli}")
 
     @property
     def codec_words(self) -> int:
         """Words that the packer and the unpacker each move in a cycle."""
         return min(self.lanes, 2)
+
+    @property
+    def log_lanes(self) -> int:
+        return self.lanes.bit_length() - 1
+
+    @property
+    def ram_depth(self) -> int:
+        """Rows in each of the polynomial memory's RAMs."""
+        return self.words // (2 * self.banks * self.lanes)
 
     @property
     def queues(self) -> tuple[str, ...]:

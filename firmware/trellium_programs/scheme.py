@@ -1,0 +1,24 @@
+"""A scheme: a set of parameters, and a program source for each of its operations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from trellium.isa.builder import Program
+from trellium.isa.image import Image
+from trellium.isa.profile import Profile
+
+
+@dataclass(frozen=True)
+class Scheme:
+    parameters: Any
+    sources: Mapping[str, Callable[[Program, Any], None]]
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return tuple(self.sources)
+
+    def build(self, operation: str, profile: Profile) -> Image:
+        program = Program(profile)
+        self.sources[operation](program, self.parameters)
+        return program.build()

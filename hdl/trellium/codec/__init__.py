@@ -1,0 +1,1 @@
+"""Between bytes and coefficients: the unpacker, which decodes and samples, and the packer."""

@@ -1,0 +1,1 @@
+"""Control: the registers, the sequencer and its scoreboard."""

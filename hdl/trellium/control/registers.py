@@ -1,0 +1,99 @@
+"""The CPU's registers, and the life of an operation: start, end, wipe."""
+
+from typing import Any
+
+from amaranth import Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..dma.bursts import BUFFER
+from ..isa import registers as r
+from ..isa.profile import Profile
+from ..memory.prefetch import BUFFER_WIPE, DEPTH
+from ..wishbone import BUS_BYTES, WishboneSignature
+
+ADDRESS_BITS = (r.REGION_BYTES // BUS_BYTES - 1).bit_length()
+# Long enough to empty the memories' read pipelines, and then to write every entry of a prefetch buffer.
+SETTLE_CYCLES = DEPTH + 4
+
+
+class Registers(wiring.Component):
+    """A Wishbone slave that answers in a cycle, and has no path to the core's memories.
+
+    However a program ends, and after a reset, `wipe` lasts until the memories are `clean`. The CPU hears of
+    the end at once; a `start` that comes during the wipe waits for it. Outside `running`, the rest of the core
+    is held in reset.
+    """
+
+    bus: In(WishboneSignature(ADDRESS_BITS))
+    irq: Out(1)
+    buffers: Out(BUFFER).array(r.BUFFERS)
+    running: Out(1)
+    stop: In(1)
+    status: In(r.STATUS_BITS)
+    wipe: Out(BUFFER_WIPE, init={"active": 1})
+    clean: In(1)
+
+    def __init__(self, profile: Profile) -> None:
+        self.identity = profile.identity
+        self.age = Signal(range(SETTLE_CYCLES + 1))
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bus, wipe = self.bus, self.wipe
+        busy, done, enabled, status, cycles = Signal(), Signal(), Signal(), Signal(r.STATUS_BITS), Signal(32)
+        address, written, writing = Signal.like(bus.adr), Signal.like(bus.dat_w), Signal()
+        asked = bus.cyc & bus.stb & ~bus.ack
+        m.d.sync += [
+            bus.ack.eq(asked),
+            address.eq(bus.adr),
+            written.eq(bus.dat_w),
+            writing.eq(asked & bus.we),
+            self.irq.eq(done & enabled),
+        ]
+
+        def at(register: r.Register, index: int = 0) -> Any:
+            return address == register.address(index) // BUS_BYTES
+
+        def commanded(name: str) -> Any:
+            return writing & at(r.CONTROL) & written[r.CONTROL[name].bits]
+
+        for register, fields in (
+            (r.IDENTITY, {"value": self.identity}),
+            (r.STATE, {"busy": busy, "done": done, "wiping": wipe.active, "status": status}),
+            (r.INTERRUPT, {"enable": enabled}),
+            (r.CYCLES, {"value": cycles}),
+        ):
+            with m.If(at(register)):
+                m.d.comb += [bus.dat_r[register[name].bits].eq(value) for name, value in fields.items()]
+        with m.If(writing & at(r.INTERRUPT)):
+            m.d.sync += enabled.eq(written[r.INTERRUPT["enable"].bits])
+        for index, buffer in enumerate(self.buffers):
+            with m.If(writing & ~busy & at(r.BUFFER_BASE, index)):
+                m.d.sync += buffer.base.eq(written)
+            with m.If(writing & ~busy & at(r.BUFFER_EXTENT, index)):
+                m.d.sync += [buffer[name].eq(written[r.BUFFER_EXTENT[name].bits]) for name in ("length", "output")]
+
+        with m.If(commanded("acknowledge")):
+            m.d.sync += done.eq(0)
+        with m.If(~busy):
+            with m.If(commanded("start")):
+                m.d.sync += [busy.eq(1), done.eq(0), cycles.eq(1)]
+        with m.Elif(self.stop | commanded("abort")):
+            m.d.sync += [busy.eq(0), done.eq(1), self.running.eq(0), status.eq(r.Status.ABORTED)]
+            m.d.sync += [buffer.length.eq(0) for buffer in self.buffers]
+            with m.If(self.stop):
+                m.d.sync += status.eq(self.status)
+            with m.If(self.running):
+                m.d.sync += wipe.active.eq(1)
+        with m.Else():
+            m.d.sync += [cycles.eq(cycles + 1), self.running.eq(~wipe.active)]
+
+        with m.If(wipe.active):
+            m.d.sync += wipe.address.eq(wipe.address + 1)
+            with m.If(self.clean):
+                m.d.sync += self.age.eq(self.age + 1)
+            with m.If(self.age == SETTLE_CYCLES):
+                m.d.sync += [wipe.active.eq(0), self.age.eq(0)]
+        return m

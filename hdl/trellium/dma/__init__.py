@@ -1,0 +1,1 @@
+"""The bus master: program fetch, and transfers between buffers and the scratch RAM."""

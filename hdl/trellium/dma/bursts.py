@@ -1,0 +1,110 @@
+"""The Wishbone master that the fetcher and the transfers share."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..isa.registers import LENGTH_BITS
+from ..isa.table import LENGTH
+from ..pipeline import delay
+from ..wishbone import BUS_BYTES, CycleType, WishboneSignature
+
+BUFFER = data.StructLayout({"base": 32, "length": LENGTH_BITS, "output": 1})
+
+# `more` is the number of beats after the first. `first` and `last` select the bytes of those two beats.
+BURST = data.StructLayout(
+    {"address": 30, "more": LENGTH.width - 1, "write": 1, "first": BUS_BYTES, "last": BUS_BYTES}
+)
+
+
+class BurstPort(wiring.Signature):
+    """As the client sees it. A burst starts on `accepted`. `beat` follows each acknowledged beat by a cycle,
+    with a read's `data`, in which unselected bytes are 0; `ended` comes with the last one."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "request": Out(1),
+                "burst": Out(BURST),
+                "accepted": In(1),
+                "beat": In(1),
+                "data": In(8 * BUS_BYTES),
+                "ended": In(1),
+            }
+        )
+
+
+class BurstMaster(wiring.Component):
+    """Runs one incrementing burst at a time, transfers first, and a beat a cycle if the slave can.
+
+    For a write, `write_data` is the next beat from `accepted` on, and `write_taken` asks for the one after.
+    `error` rises when a beat fails, and there is no further burst.
+    """
+
+    bus: Out(WishboneSignature())
+    transfer: In(BurstPort())
+    fetch: In(BurstPort())
+    write_data: In(8 * BUS_BYTES)
+    write_taken: Out(1)
+    error: Out(1)
+
+    def __init__(self) -> None:
+        self.more = Signal(BURST["more"].shape)
+        self.last_select = Signal(BUS_BYTES)
+        self.fetching = Signal()
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bus, transfer, fetch = self.bus, self.transfer, self.fetch
+        idle = ~bus.cyc & ~self.error
+        ending = bus.cti == CycleType.END_OF_BURST
+        acknowledged = bus.cyc & bus.ack & ~bus.err
+        m.d.comb += [
+            bus.stb.eq(bus.cyc),
+            transfer.accepted.eq(idle & transfer.request),
+            fetch.accepted.eq(idle & fetch.request & ~transfer.request),
+            self.write_taken.eq((transfer.accepted & transfer.burst.write) | (acknowledged & bus.we & ~ending)),
+        ]
+
+        def selected(word: Any, select: Any) -> list[Any]:
+            return [Mux(select[k], word.word_select(k, 8), 0) for k in range(BUS_BYTES)]
+
+        select = Signal(BUS_BYTES)
+
+        def begin_beat(more: Any, first: Any, last: Any) -> None:
+            m.d.comb += select.eq(Mux(more == 0, first & last, first))
+            m.d.sync += [
+                self.more.eq(more),
+                bus.sel.eq(select),
+                bus.cti.eq(Mux(more == 0, CycleType.END_OF_BURST, CycleType.INCREMENTING)),
+            ]
+
+        with m.If(transfer.accepted | fetch.accepted):
+            burst = BURST(Mux(transfer.request, transfer.burst, fetch.burst))
+            begin_beat(burst.more, burst.first, burst.last)
+            m.d.sync += [
+                bus.cyc.eq(1),
+                bus.adr.eq(burst.address),
+                bus.we.eq(burst.write),
+                self.last_select.eq(burst.last),
+                self.fetching.eq(~transfer.request),
+            ]
+        with m.Elif(bus.cyc & bus.err):
+            m.d.sync += [bus.cyc.eq(0), self.error.eq(1)]
+        with m.Elif(acknowledged & ending):
+            m.d.sync += bus.cyc.eq(0)
+        with m.Elif(acknowledged):
+            begin_beat((self.more - 1)[:-1], (1 << BUS_BYTES) - 1, self.last_select)
+            m.d.sync += bus.adr.eq(bus.adr + 1)
+        with m.If(self.write_taken):
+            # What lies beside an output in the scratch RAM must not show on an unselected byte.
+            m.d.sync += bus.dat_w.eq(Cat(selected(self.write_data, select)))
+
+        read = delay(m, Cat(selected(bus.dat_r, bus.sel)), name="read")
+        for port, owns in ((fetch, self.fetching), (transfer, ~self.fetching)):
+            m.d.comb += port.data.eq(read)
+            m.d.sync += [port.beat.eq(acknowledged & owns), port.ended.eq(acknowledged & owns & ending)]
+        return m

@@ -1,0 +1,97 @@
+"""The unit that runs `load` and `store`."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..isa.registers import BUFFERS
+from ..isa.table import STREAM_BITS
+from ..job import WORD_COUNT_BITS, Job, fresh_for_each, is_one_of
+from ..memory.prefetch import BUFFER_WIPE, Prefetcher
+from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
+from ..pipeline import delay, low_bits, pick
+from ..wishbone import BUS_BYTES
+from .bursts import BUFFER, BurstPort
+
+
+class Transfer(wiring.Component):
+    """Checks an instruction against its buffer, then moves it in one burst, at any alignment.
+
+    Four bytes a cycle, and about 10 cycles more. It must have first call on the scratch RAM, since a burst
+    does not pause. `refused` rises, and nothing moves, if the buffer is too short or points the other way.
+    """
+
+    job: In(Job())
+    buffers: In(BUFFER).array(BUFFERS)
+    port: Out(BurstPort())
+    write_data: Out(8 * BUS_BYTES)
+    write_taken: In(1)
+    read: Out(SCRATCH_READ)
+    write: Out(SCRATCH_WRITE)
+    refused: Out(1)
+    wipe: In(BUFFER_WIPE)
+
+    def __init__(self) -> None:
+        self.reader = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Any:
+        m = Module()
+        m.submodules.reader = reader = self.reader
+        i, port = self.job.instruction, self.port
+        storing = delay(m, is_one_of(i, "store"), name="storing")
+
+        buffer = delay(m, BUFFER(pick(self.buffers, i.buffer)), name="buffer")
+        end = delay(m, i.value + i.length, name="end")
+        start = delay(m, buffer.base + i.value, name="start")
+        allowed = delay(m, (end <= buffer.length) & (buffer.output == storing), name="allowed")
+        skew = start[:2]
+        span = skew + delay(m, (i.length - 1)[: len(i.length)], name="last_byte")
+        m.d.sync += [
+            port.burst.address.eq(start[2:]),
+            port.burst.more.eq(span[2:]),
+            port.burst.write.eq(storing),
+            port.burst.first.eq(~low_bits(skew, BUS_BYTES)),
+            port.burst.last.eq(low_bits(span[:2] + 1, BUS_BYTES)),
+        ]
+        checked, sent = delay(m, Const(1), 3, "checked"), Signal()
+        m.d.sync += [self.refused.eq(checked & ~allowed), sent.eq(sent | port.accepted)]
+        m.d.comb += port.request.eq(checked & allowed & ~sent & (~storing | reader.source.valid))
+
+        # Both directions shift through the last two bus words. `upper` is the half of the scratch word.
+        previous, upper = Signal(8 * BUS_BYTES), Signal()
+        outgoing = Mux(reader.source.valid, reader.source.payload.word_select(upper, 8 * BUS_BYTES), 0)
+        m.d.comb += [
+            reader.enable.eq(storing),
+            reader.count.eq(self.job.words),
+            reader.wipe.eq(self.wipe),
+            *reader.read_from(self.read, i.address + reader.index),
+            self.write_data.eq(Cat(previous[8:], outgoing) >> Cat(Const(0, 3), ~skew)),
+            reader.source.ready.eq(self.write_taken & upper),
+        ]
+        with m.If(self.write_taken):
+            m.d.sync += [previous.eq(outgoing), upper.eq(~upper)]
+
+        # A load lags a beat, and after the burst shifts in zeros until its last word is whole.
+        primed, draining, written = Signal(), Signal(), Signal(WORD_COUNT_BITS)
+        incoming = Mux(port.beat, port.data, 0)
+        finished = self.write.request & (written + 1 == self.job.words)
+        m.d.comb += self.write.address.eq(i.address + written)
+        m.d.sync += [
+            self.write.request.eq(0),
+            written.eq(written + self.write.request),
+            draining.eq(draining | port.ended),
+            self.job.done.eq(Mux(storing, port.ended, finished)),
+        ]
+        with m.If(~storing & (port.beat | draining)):
+            m.d.sync += [previous.eq(incoming), primed.eq(1)]
+            with m.If(primed):
+                aligned = Cat(previous, incoming).bit_select(Cat(Const(0, 3), skew), 8 * BUS_BYTES)
+                m.d.sync += [
+                    self.write.data.eq(Cat(self.write.data[8 * BUS_BYTES :], aligned)),
+                    self.write.request.eq(upper),
+                    upper.eq(~upper),
+                ]
+        return fresh_for_each(self.job, m)

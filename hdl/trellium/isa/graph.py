@@ -1,0 +1,231 @@
+"""A program before it is scheduled: instructions whose operands are values, not places."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from .rules import SLOTS
+from .table import BY_MNEMONIC, STREAM_BYTES, Accumulate, Operation, ProgramError, Sink
+
+
+@dataclass(eq=False)
+class Storage:
+    """Anything that instructions read and write. `secret` follows the data."""
+
+    secret: bool = False
+
+
+@dataclass(eq=False)
+class Slot(Storage):
+    """Room for a polynomial, whose coefficients are all below `bound`."""
+
+    bound: int = 0
+
+
+@dataclass(eq=False)
+class Region(Storage):
+    """Room in the scratch RAM."""
+
+    length: int = 0
+
+    @property
+    def words(self) -> int:
+        return -(-self.length // STREAM_BYTES)
+
+
+@dataclass(eq=False)
+class Flag(Storage):
+    """One bit, which any number of instructions may set."""
+
+
+@dataclass(eq=False)
+class Message(Storage):
+    """One use of the sponge, from its first absorb to its last read."""
+
+
+@dataclass(frozen=True)
+class Bytes:
+    """Some of a region."""
+
+    region: Region
+    offset: int
+    length: int
+    public: bool = False
+
+    @property
+    def secret(self) -> bool:
+        return self.region.secret and not self.public
+
+    def __len__(self) -> int:
+        return self.length
+
+    def split(self, *lengths: int) -> list["Bytes"]:
+        """Consecutive pieces of these lengths, and then the rest, if there is any."""
+        if sum(lengths) > self.length or min(lengths, default=1) < 1:
+            raise ProgramError(f"{self.length} bytes cannot be split into {lengths}")
+        starts = [start for start in accumulate(lengths, initial=0) if start < self.length]
+        if any(start % STREAM_BYTES for start in starts):
+            raise ProgramError(f"bytes can be split only at multiples of {STREAM_BYTES}, not into {lengths}")
+        ends = [*starts[1:], self.length]
+        return [Bytes(self.region, self.offset + a, b - a, self.public) for a, b in zip(starts, ends, strict=True)]
+
+
+@dataclass(eq=False)
+class Node:
+    """An instruction. `operands` are numbers, values (`address` is `Bytes`), or for `target` a `Block`.
+
+    `extra` is what it uses beyond its operands: a table, the scalar register, a message. A load of the
+    program's own data has that in `constant`.
+    """
+
+    mnemonic: str
+    operands: dict[str, Any]
+    extra: dict[str, Storage] = field(default_factory=dict)
+    constant: bytes = b""
+
+    @property
+    def operation(self) -> Operation:
+        return BY_MNEMONIC[self.mnemonic]
+
+    @property
+    def message(self) -> Storage | None:
+        return self.extra.get("sponge")
+
+    def slots(self) -> Iterator[tuple[str, Slot]]:
+        return ((name, self.operands[name]) for name in SLOTS if name in self.operands)
+
+    def _named(self, names: Iterable[str]) -> list[Storage]:
+        known = dict(self.slots()) | self.extra
+        if "address" in self.operands:
+            known["scratch"] = self.operands["address"].region
+        return [known[name] for name in names if name in known]
+
+    @property
+    def sets_flag(self) -> bool:
+        return "flag" in self.operands and (self.mnemonic == "decode" or self.operands.get("sink") == Sink.COMPARE)
+
+    def reads(self) -> list[Storage]:
+        names = [*self.operation.reads, "sponge"]
+        if self.operands.get("sink", Sink.WRITE) != Sink.WRITE or self.mnemonic == "put":
+            names += self.operation.writes
+        flag = [self.operands["flag"]] if "flag" in self.operands and not self.sets_flag else []
+        return self._named(names) + flag
+
+    def writes(self) -> list[Storage]:
+        names = {*self.operation.writes, "sponge"}
+        if self.sets_flag:
+            return [*self._named(sorted(names - {"scratch"})), self.operands["flag"]]
+        return self._named(sorted(names))
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether it matters even if nothing reads what it writes."""
+        return self.mnemonic == "store" or not self.writes()
+
+
+@dataclass(eq=False)
+class Block:
+    """Instructions that the scheduler may reorder, then `closing` ones that it may not."""
+
+    nodes: list[Node] = field(default_factory=list)
+    closing: list[Node] = field(default_factory=list)
+
+
+def all_nodes(blocks: list[Block]) -> list[Node]:
+    return [node for block in blocks for node in block.nodes + block.closing]
+
+
+def drop_unused(blocks: list[Block]) -> None:
+    writers = defaultdict(list)
+    for node in all_nodes(blocks):
+        for storage in node.writes():
+            writers[storage].append(node)
+    waiting = [node for node in all_nodes(blocks) if node.is_effect]
+    needed = set(waiting)
+    while waiting:
+        for storage in waiting.pop().reads():
+            found = [node for node in writers.pop(storage, []) if node not in needed]
+            needed.update(found)
+            waiting += found
+    for block in blocks:
+        block.nodes = [node for node in block.nodes if node in needed]
+
+
+def fuse(blocks: list[Block]) -> None:
+    """Lets additions ride on the pass before or after them."""
+    uses: dict[Storage, int] = defaultdict(int)
+    writes: dict[Storage, int] = defaultdict(int)
+    for node in all_nodes(blocks):
+        for storage in node.reads():
+            uses[storage] += 1
+        for storage in node.writes():
+            writes[storage] += 1
+
+    def is_sum(node: Node) -> bool:
+        return node.mnemonic == "scale" and node.operands.get("value") == 1 and "c" in node.operands
+
+    for block in blocks:
+        # Moving a pass later is safe only if nothing that it reads is ever overwritten.
+        movable: dict[Slot, Node] = {}
+        for node in list(block.nodes):
+            operands = node.operands
+            if is_sum(node) and operands["accumulate"] == Accumulate.ADD and operands["a"] not in movable:
+                operands["a"], operands["c"] = operands["c"], operands["a"]
+            inner = movable.get(operands.get("a"))  # type: ignore[arg-type]
+            if inner and is_sum(node) and "c" not in inner.operands:
+                kept = {name: operands[name] for name in ("d", "c", "accumulate")}
+                node.mnemonic, node.operands = inner.mnemonic, inner.operands | kept
+                block.nodes.remove(inner)
+            elif inner and is_sum(inner) and node.mnemonic in ("divide", "shift") and "c" not in operands:
+                operands |= {"a": inner.operands["c"], "c": inner.operands["a"]}
+                operands["accumulate"] = inner.operands["accumulate"]
+                block.nodes.remove(inner)
+            constant_inputs = all(writes[storage] == 1 for storage in node.reads()) and not node.extra
+            if node.mnemonic in ("scale", "multiply") and constant_inputs:
+                result = node.operands["d"]
+                if uses[result] == writes[result] == 1:
+                    movable[result] = node
+
+
+@dataclass
+class Dependencies:
+    """What must come before each node of a block, by its place in the block."""
+
+    nodes: list[Node]
+
+    @cached_property
+    def before(self) -> list[set[int]]:
+        writers: dict[Storage, list[int]] = defaultdict(list)
+        readers: dict[Storage, list[int]] = defaultdict(list)
+        checks = {number for number, node in enumerate(self.nodes) if node.mnemonic == "check"}
+        before = []
+        for number, node in enumerate(self.nodes):
+            earlier = {other for storage in node.reads() for other in writers[storage]}
+            for storage in node.writes():
+                earlier.update(readers[storage])
+                # Setting a flag commutes with setting it elsewhere.
+                if isinstance(storage, Flag):
+                    writers[storage].append(number)
+                else:
+                    earlier.update(writers[storage])
+                    writers[storage], readers[storage] = [number], []
+            for storage in node.reads():
+                readers[storage].append(number)
+            # Nothing reaches the bus until every check has passed, and the first check to fail names the status.
+            if node.mnemonic == "store":
+                earlier |= checks
+            if node.mnemonic == "check":
+                earlier |= {check for check in checks if check < number}
+            before.append(earlier - {number})
+        return before
+
+    @cached_property
+    def after(self) -> list[list[int]]:
+        after: list[list[int]] = [[] for _ in self.nodes]
+        for number, earlier in enumerate(self.before):
+            for other in sorted(earlier):
+                after[other].append(number)
+        return after

@@ -1,0 +1,302 @@
+"""The functional model: runs a program one instruction at a time, with no HDL simulator and no timing."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from ..spec import codec, keccak, modular, sample
+from . import rules
+from .image import Image
+from .profile import HALF_BITS, WORD_BITS
+from .registers import Status
+from .rings import built_in_tables, from_words, to_words
+from .rules import SpongePhase
+from .table import (
+    COUNTER,
+    FLAG,
+    INSTRUCTION_BYTES,
+    STREAM_BYTES,
+    VALUE,
+    Accumulate,
+    D,
+    End,
+    Instruction,
+    Map,
+    Sink,
+    Spread,
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """After an error the outputs are zeros, as the C library leaves them, and `reason` may say more."""
+
+    status: Status
+    outputs: dict[str, bytes]
+    reason: str = ""
+
+
+class _Stop(Exception):
+    def __init__(self, status: Status, reason: str = "") -> None:
+        self.status, self.reason = status, reason
+
+
+class _Sponge:
+    """A full block is permuted only once more of the message comes, so that `End.SAVE` can come instead."""
+
+    def __init__(self) -> None:
+        self.state, self.block, self.full, self.partial_lane = b"", b"", False, b""
+        self.output: Iterator[int] = iter(())
+
+    def absorb(self, data: bytes, rate: int, end: int) -> None:
+        data = self.partial_lane + data
+        if end != End.MORE:
+            data += bytes(-len(data) % keccak.LANE_BYTES)
+        whole = len(data) - len(data) % keccak.LANE_BYTES
+        for start in range(0, whole, keccak.LANE_BYTES):
+            if self.full:
+                self.state, self.block = keccak.permute(keccak.xor_block(self.state, self.block)), b""
+            self.block += data[start : start + keccak.LANE_BYTES]
+            self.full = len(self.block) >= rate
+        self.partial_lane = data[whole:]
+        if end == End.PAD:
+            self.output = keccak.squeeze(keccak.xor_block(self.state, keccak.pad(self.block, rate)), rate)
+        elif end == End.SAVE:
+            state = keccak.xor_block(self.state, self.block)
+            self.output = chain(state, keccak.squeeze(state, keccak.STATE_BYTES))
+
+
+class Machine:
+    """The state that a program can see. Each instruction is the method `_do_` + its mnemonic."""
+
+    def __init__(self, image: Image, inputs: Mapping[str, bytes]) -> None:
+        self.profile, self.code = image.profile, image.code
+        self.buffers = [(bytearray(self.code), False)] + [
+            (bytearray(spec.length if spec.output else inputs[spec.name]), spec.output) for spec in image.buffers
+        ]
+        self.context = rules.Context()
+        self.following = 0
+        self.returns: list[int] = []
+        self.counters = [0] * (1 << COUNTER.width)
+        self.scratch = bytearray(self.profile.scratch_bytes)
+        self.slots: dict[int, list[int]] = {}
+        built_in = built_in_tables(self.profile).words
+        self.twiddles = list(built_in) + [0] * (self.profile.twiddle_rows * self.profile.lanes - len(built_in))
+        self._do_cancel(None)
+
+    def step(self) -> None:
+        word = self.code[self.following * INSTRUCTION_BYTES :][:INSTRUCTION_BYTES]
+        if len(word) < INSTRUCTION_BYTES:
+            raise _Stop(Status.BAD_ACCESS, "the program ran past its end")
+        i, where = Instruction(int.from_bytes(word, "little")), f"instruction {self.following}"
+        self.following += 1
+        if (operation := i.operation) is None:
+            raise _Stop(Status.BAD_INSTRUCTION, f"{where} is unknown")
+        value = (i.value + self.counters[i.counter]) << VALUE.offset
+        i = Instruction((i.word & ~VALUE.mask) | (value & VALUE.mask))
+        self.words = rules.stream_words(operation, i, self.context.log_n)
+        for fault, holds in rules.faults(operation, i, self.context, self.words, self.profile).items():
+            if holds:
+                raise _Stop(Status.BAD_INSTRUCTION, f"{where}, {i.mnemonic}: {fault}")
+        getattr(self, f"_do_{i.mnemonic}")(i)
+
+    @property
+    def n(self) -> int:
+        return 1 << self.context.log_n
+
+    @property
+    def q(self) -> int:
+        return self.context.q
+
+    def _slot(self, slot: int) -> list[int]:
+        return self.slots.setdefault(slot, [0] * self.n)
+
+    def _span(self, i: Any, length: int) -> slice:
+        return slice(i.address * STREAM_BYTES, i.address * STREAM_BYTES + length)
+
+    def _set_flag(self, flag: int, condition: bool) -> None:
+        self.flags[flag] |= condition and flag != 0
+
+    # The sequencer
+
+    def _do_halt(self, i: Any) -> None:
+        raise _Stop(Status(i.status))
+
+    def _do_check(self, i: Any) -> None:
+        if self.flags[i.flag]:
+            self._do_halt(i)
+
+    def _do_branch(self, i: Any) -> None:
+        if self.flags[i.flag]:
+            self.following, self.flags[i.flag] = i.target, False
+
+    def _do_jump(self, i: Any) -> None:
+        if i.value:
+            self.following = i.target
+
+    def _do_call(self, i: Any) -> None:
+        self.returns.append(self.following)
+        self.following, self.context.calls = i.target, len(self.returns)
+
+    def _do_return(self, i: Any) -> None:
+        self.following, self.context.calls = self.returns.pop(), len(self.returns)
+
+    def _do_set(self, i: Any) -> None:
+        self.counters[i.into] = i.value
+
+    def _do_cancel(self, i: Any) -> None:
+        self.sponge, self.context.sponge = _Sponge(), SpongePhase.IDLE
+        self.flags, self.scalar = [False] * (1 << FLAG.width), 0
+
+    def _do_modulus(self, i: Any) -> None:
+        self.context.q = i.value
+
+    def _do_ring(self, i: Any) -> None:
+        if (i.log_n, i.narrow) != (self.context.log_n, self.context.narrow):
+            self.slots = {}
+        self.context.log_n, self.context.narrow = i.log_n, i.narrow
+        self.context.slot_limit = min(self.profile.words >> (i.log_n - i.narrow), 1 << D.width)
+
+    # Bytes
+
+    def _buffer(self, i: Any, output: bool) -> memoryview:
+        data, is_output = self.buffers[i.buffer] if i.buffer < len(self.buffers) else (bytearray(), output)
+        if is_output != output or i.value + i.length > len(data):
+            raise _Stop(Status.BAD_ACCESS, f"instruction {self.following - 1} misuses buffer {i.buffer}")
+        return memoryview(data)[i.value : i.value + i.length]
+
+    def _do_load(self, i: Any) -> None:
+        length = self.words * STREAM_BYTES
+        self.scratch[self._span(i, length)] = bytes(self._buffer(i, output=False)).ljust(length, b"\0")
+
+    def _do_store(self, i: Any) -> None:
+        self._buffer(i, output=True)[:] = self.scratch[self._span(i, i.length)]
+
+    def _do_absorb(self, i: Any) -> None:
+        if self.context.sponge == SpongePhase.IDLE:
+            self.sponge = _Sponge()
+        data = self.scratch[self._span(i, i.length)] + i.value.to_bytes(3, "little")[: i.tail]
+        self.sponge.absorb(bytes(data), i.rate * keccak.LANE_BYTES, i.end)
+        self.context.sponge = SpongePhase.ABSORBING if i.end == End.MORE else SpongePhase.SQUEEZING
+
+    def _squeezed(self, i: Any) -> Iterator[int]:
+        if i.last:
+            self.context.sponge = SpongePhase.IDLE
+        return self.sponge.output
+
+    def _unpack(self, i: Any, stream: Any) -> list[int]:
+        fields = (field % (1 << (i.width - i.drop)) for field in codec.fields(stream, i.width))
+        if i.map == Map.REJECT:
+            return list(islice((field for field in fields if field < i.value), self.n))
+        values = list(islice(fields, self.n))
+        if i.map == Map.BINOMIAL:
+            return [sample.centred_binomial(field, i.width // 2, self.q) for field in values]
+        self._set_flag(i.flag, max(values) >= self.q)
+        return [field - self.q if field >= self.q else field for field in values]
+
+    def _do_decode(self, i: Any) -> None:
+        self.slots[i.d] = self._unpack(i, self.scratch[self._span(i, self.words * STREAM_BYTES)])
+
+    def _do_sample(self, i: Any) -> None:
+        self.slots[i.d] = self._unpack(i, self._squeezed(i))
+
+    def _do_twiddles(self, i: Any) -> None:
+        table = self._unpack(i, self.scratch[self._span(i, self.words * STREAM_BYTES)])
+        self.twiddles[self._table_span(i)] = to_words(table, self.context.narrow)
+
+    def _sink(self, i: Any, data: bytes) -> None:
+        span = self._span(i, len(data))
+        if i.sink == Sink.COMPARE:
+            self._set_flag(i.flag, self.scratch[span] != data)
+        elif i.sink == Sink.WRITE or self.flags[i.flag] == (i.sink == Sink.IF_SET):
+            self.scratch[span] = data
+
+    def _do_encode(self, i: Any) -> None:
+        self._sink(i, codec.byte_encode(self._slot(i.d), i.width))
+
+    def _do_squeeze(self, i: Any) -> None:
+        self._sink(i, bytes(islice(self._squeezed(i), i.length)))
+
+    # The lanes
+
+    def _table_span(self, i: Any) -> slice:
+        start = i.table * self.profile.lanes
+        return slice(start, start + (self.n >> self.context.narrow))
+
+    def _table(self, i: Any) -> list[int]:
+        return from_words(self.twiddles[self._table_span(i)], self.context.narrow)
+
+    def _transform(self, i: Any, butterfly: Any, inverse: bool) -> None:
+        """In place and in the standard's order, with whatever twiddles the table holds. Slot `c` ends up
+        undefined, so it is left alone."""
+        f, table, pair = list(self._slot(i.a)), self._table(i), 1 << self.context.narrow
+        layers = range(self.context.log_n - self.context.narrow)
+        for layer in reversed(layers) if inverse else layers:
+            length = self.n >> (layer + 1)
+            for j in (j for j in range(self.n) if not j & length):
+                twiddle = table[((1 << layer) + j // (2 * length)) * pair + j % pair]
+                f[j], f[j + length] = butterfly(f[j], f[j + length], twiddle, self.q)
+        self.slots[i.d] = f
+
+    def _do_ntt(self, i: Any) -> None:
+        self._transform(i, modular.dit_butterfly, inverse=False)
+
+    def _do_intt(self, i: Any) -> None:
+        self._transform(i, modular.dif_butterfly, inverse=True)
+
+    def _accumulator(self, i: Any) -> tuple[list[int], int]:
+        """Slot c, or zeros, and the sign of the other term."""
+        c = [0] * self.n if i.accumulate == Accumulate.NONE else self._slot(i.c)
+        return c, -1 if i.accumulate == Accumulate.SUBTRACT else 1
+
+    def _multiply(self, i: Any, a: list[int], b: list[int]) -> None:
+        c, sign = self._accumulator(i)
+        self.slots[i.d] = [(z + sign * x * y) % self.q for x, y, z in zip(a, b, c, strict=True)]
+
+    def _constant(self, i: Any) -> int:
+        return i.value % (1 << (HALF_BITS if self.context.narrow else WORD_BITS))
+
+    def _do_multiply(self, i: Any) -> None:
+        b = self._slot(i.b)
+        if i.spread != Spread.NONE:
+            b = [b[j & ~1 | (i.spread == Spread.ODD)] for j in range(self.n)]
+        self._multiply(i, self._slot(i.a), b)
+
+    def _do_scale(self, i: Any) -> None:
+        self._multiply(i, self._slot(i.a), [self.scalar if i.scalar else self._constant(i)] * self.n)
+
+    def _do_twist(self, i: Any) -> None:
+        self._multiply(i, [self._slot(i.a)[j ^ 1] for j in range(self.n)], self._table(i))
+
+    def _rescale(self, i: Any, divisor: int) -> None:
+        c, sign = self._accumulator(i)
+        sums = ((x + sign * z) % self.q for x, z in zip(self._slot(i.a), c, strict=True))
+        self.slots[i.d] = [modular.rescale(x, self._constant(i), divisor) for x in sums]
+
+    def _do_divide(self, i: Any) -> None:
+        self._rescale(i, self.q)
+
+    def _do_shift(self, i: Any) -> None:
+        self._rescale(i, 1 << i.amount)
+
+    def _do_get(self, i: Any) -> None:
+        self.scalar = self._slot(i.a)[i.value]
+
+    def _do_put(self, i: Any) -> None:
+        self._slot(i.d)[i.value] = self.scalar
+
+
+def run(image: Image, inputs: Mapping[str, bytes]) -> Outcome:
+    """Runs the image to its end. `inputs` has the bytes of each input buffer, by name."""
+    machine = Machine(image, inputs)
+    try:
+        while True:
+            machine.step()
+    except _Stop as stop:
+        outputs = {
+            spec.name: bytes(data if stop.status == Status.OK else len(data))
+            for spec, (data, _) in zip(image.buffers, machine.buffers[1:], strict=True)
+            if spec.output
+        }
+        return Outcome(stop.status, outputs, stop.reason)

@@ -1,0 +1,151 @@
+"""What makes a known instruction impossible. The decoder and the model both apply these rules.
+
+Operands are integers in the model and Amaranth values in the gateware, so the rules use only operators that
+mean the same for both.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from ..spec.keccak import LANES
+from .profile import HALF_BITS, MAX_LOG_N, MIN_LOG_N, WORD_BITS, Profile
+from .rings import Modulus, built_in_tables
+from .table import (
+    ACCUMULATE,
+    ADDRESS,
+    CALL_DEPTH,
+    LENGTH,
+    STREAM_BYTES,
+    THREAD,
+    WIDTH,
+    Accumulate,
+    End,
+    Map,
+    Operation,
+    Spread,
+    Unit,
+)
+
+SLOTS = ("d", "a", "b", "c")
+
+
+class SpongePhase(IntEnum):
+    """Where the sponge will be once the instructions so far have run."""
+
+    IDLE = 0
+    ABSORBING = 1
+    SQUEEZING = 2
+
+
+@dataclass
+class Context:
+    """What earlier instructions have set. `slot_limit` is the number of slots at this size."""
+
+    q: Any = 0
+    log_n: Any = 0
+    narrow: Any = 0
+    slot_limit: Any = 0
+    sponge: Any = SpongePhase.IDLE
+    calls: Any = 0
+
+
+def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
+    """How many 8-byte words the instruction moves, apart from rejected ones."""
+    if LENGTH in operation.operands:
+        return (i.length + STREAM_BYTES - 1) >> 3
+    if WIDTH in operation.operands:
+        return (i.width << log_n) >> 6
+    return 0
+
+
+def uses_slot(operation: Operation, i: Any, slot: str) -> Any:
+    if slot == "c" and ACCUMULATE in operation.operands:
+        return i.accumulate != Accumulate.NONE
+    return slot in operation.reads + operation.writes
+
+
+def faults(operation: Operation, i: Any, context: Context, words: Any, profile: Profile) -> dict[str, Any]:
+    """Each thing that can be wrong with instruction `i`, and whether it is. `i.value` includes its counter."""
+    name, narrow = operation.mnemonic, context.narrow
+    found = {}
+
+    def too_wide(bits: Any) -> Any:
+        return (bits > WORD_BITS) | (narrow & (bits > HALF_BITS))
+
+    if operation.unit == Unit.LANES or WIDTH in operation.operands:
+        found["no ring is set"] = (context.q == 0) | (context.log_n == 0)
+        found["the modulus is too wide for narrow lanes"] = narrow & (context.q >= 1 << HALF_BITS)
+        if profile.moduli is not None:
+            found["a fixed modulus that fits narrow lanes needs them"] = (narrow == 0) & (
+                context.q < 1 << HALF_BITS
+            )
+    for slot in SLOTS:
+        if slot in operation.reads + operation.writes:
+            outside = getattr(i, slot) >= context.slot_limit
+            found[f"slot {slot} is outside the memory"] = uses_slot(operation, i, slot) & outside
+    if ADDRESS in operation.operands:
+        found["it runs past the scratch RAM"] = i.address + words > profile.scratch_bytes // STREAM_BYTES
+    if THREAD in operation.operands:
+        found["there is no such thread"] = i.thread >= profile.threads
+    if ACCUMULATE in operation.operands:
+        found["there is no such way to accumulate"] = i.accumulate > max(Accumulate)
+    if WIDTH in operation.operands:
+        found["the field does not fit a coefficient"] = (i.width == 0) | too_wide(i.width)
+    if "table" in operation.reads + operation.writes:
+        found["the table is outside the twiddle RAM"] = i.table >= profile.twiddle_rows
+    if "sponge" in operation.writes:
+        found["the sponge has no finished message"] = context.sponge != SpongePhase.SQUEEZING
+
+    if name in ("load", "store", "squeeze"):
+        found["the length is zero"] = i.length == 0
+    if name in ("decode", "sample"):
+        found["there is no such map"] = i.map > max(Map)
+        found["no bit of the field is kept"] = i.drop >= i.width
+        found["a binomial field has two whole halves"] = (i.map == Map.BINOMIAL) & (
+            ((i.width & 1) != 0) | (i.drop != 0)
+        )
+        last = i.last if name == "sample" else 0
+        found["rejection must be the last use of the sponge"] = (i.map == Map.REJECT) & (last == 0)
+
+    match name:
+        case "call":
+            found["calls are nested too deep"] = context.calls == CALL_DEPTH
+        case "return":
+            found["no call is open"] = context.calls == 0
+        case "set":
+            found["counter 0 is always zero"] = i.into == 0
+        case "ring":
+            found["the size is not supported"] = (i.log_n < MIN_LOG_N) | (i.log_n > MAX_LOG_N)
+        case "modulus" if profile.moduli is None:
+            found["the modulus is below 2"] = i.value < 2
+        case "modulus" if profile.moduli is not None:
+            known = [(i.value == q) & (i.shift == Modulus(q).shift) for q in profile.moduli]
+            found["the modulus is not one of the profile's"] = reduce(or_, known) == 0
+        case "absorb":
+            found["the sponge's output is still open"] = context.sponge == SpongePhase.SQUEEZING
+            found["the rate is not supported"] = (i.rate == 0) | (i.rate > LANES)
+            found["there is no such end"] = i.end > max(End)
+            found["padding needs a suffix byte"] = (i.end == End.PAD) & (i.tail == 0)
+        case "sample":
+            found["no field is below the bound"] = (i.map == Map.REJECT) & (i.value == 0)
+            found["the bound is too wide"] = narrow & (i.value >= 1 << HALF_BITS)
+        case "twiddles":
+            found["the table is built in"] = i.table < built_in_tables(profile).rows
+        case "squeeze":
+            found["the length is not whole words"] = (i.length & (STREAM_BYTES - 1)) != 0
+        case "ntt" | "intt":
+            odd_layers = (context.log_n & 1) != narrow
+            first_writes_a = (odd_layers & (i.d == i.a)) | ((odd_layers == 0) & (i.c == i.a))
+            found["a layer would read and write one slot"] = (i.d == i.c) | first_writes_a
+        case "multiply":
+            found["there is no such spread"] = (i.spread > max(Spread)) | ((i.spread != 0) & (narrow == 0))
+        case "twist":
+            found["it needs narrow lanes"] = narrow == 0
+        case "shift":
+            found["the shift is wider than a coefficient"] = too_wide(i.amount)
+        case "get" | "put":
+            found["there is no such coefficient"] = (i.value >> context.log_n) != 0
+    return found

@@ -1,0 +1,168 @@
+"""Orders a block's instructions for a profile's units."""
+
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+
+from .graph import Dependencies, Node, Region, Slot, Storage
+from .profile import Profile
+from .rings import RingLayout
+from .table import ProgramError, Unit
+from .timing import Clock, cost_of
+
+# A more urgent instruction is worth keeping a unit idle for this long.
+PATIENCE = 12
+# Orders tried for a block, times its instructions.
+SEARCH_EFFORT = 8000
+
+
+@dataclass(frozen=True)
+class Booking:
+    node: Node
+    queue: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much an order may keep alive before it falls back on the source's order."""
+
+    slots: int
+    words: int
+
+
+class Scheduler:
+    """List scheduling against `timing.Clock`, with a seeded search over the priorities.
+
+    `outliving` is the storage that other blocks use too. The sponge holds one message at a time, so a message
+    waits for all those that any of its instructions depends on.
+    """
+
+    def __init__(
+        self, nodes: list[Node], outliving: set[Storage], profile: Profile, layout: RingLayout | None
+    ) -> None:
+        self.nodes, self.profile = nodes, profile
+        self.costs = [cost_of(node, layout) for node in nodes]
+        dependencies = Dependencies(nodes)
+        self.before, self.after = dependencies.before, dependencies.after
+        self.order = self._topological_order()
+        self.members: dict[Storage, list[int]] = {}
+        for number, node in enumerate(nodes):
+            if node.message:
+                self.members.setdefault(node.message, []).append(number)
+        self.gates = self._message_gates(in_source_order=any(message in outliving for message in self.members))
+        self.held = [
+            [s for s in dict.fromkeys(node.reads() + node.writes()) if isinstance(s, Slot | Region)]
+            for node in nodes
+        ]
+        self.uses = Counter(storage for held in self.held for storage in held) + Counter(outliving)
+
+    def _topological_order(self) -> list[int]:
+        waiting = [len(earlier) for earlier in self.before]
+        order = [number for number, count in enumerate(waiting) if count == 0]
+        for number in order:
+            for later in self.after[number]:
+                waiting[later] -= 1
+                if waiting[later] == 0:
+                    order.append(later)
+        return order
+
+    def _message_gates(self, in_source_order: bool) -> dict[int, set[int]]:
+        """For each message's first instruction, the last instructions of the messages that must be over."""
+        ancestors: list[set[Storage]] = [set() for _ in self.nodes]
+        for number in self.order:
+            for earlier in self.before[number]:
+                ancestors[number] |= ancestors[earlier]
+            if message := self.nodes[number].message:
+                ancestors[number].add(message)
+        messages = list(self.members)
+        return {
+            members[0]: {
+                self.members[other][-1]
+                for other in (messages[:place] if in_source_order else ancestors[members[-1]] - {message})
+            }
+            for place, (message, members) in enumerate(self.members.items())
+        }
+
+    def best(self, budget: Budget) -> list[Booking]:
+        """Starts from the longest path to the end, and keeps each random change that is no slower."""
+        priorities = [0.0] * len(self.nodes)
+        for number in reversed(self.order):
+            later = max((priorities[other] for other in self.after[number]), default=0)
+            priorities[number] = self.costs[number].cycles + later
+        random, best = Random(0), self._list_schedule(priorities, budget)
+        for _ in range(min(SEARCH_EFFORT // max(len(self.nodes), 1), 2 * len(self.nodes))):
+            spread = random.choice((0.02, 0.05, 0.15)) * max(priorities)
+            changed = [p + random.gauss(0, spread) * (random.random() < 0.2) for p in priorities]
+            bookings = self._list_schedule(changed, budget)
+            if finish(bookings) <= finish(best):
+                priorities, best = changed, bookings
+        return best
+
+    def _list_schedule(self, priorities: list[float], budget: Budget) -> list[Booking]:
+        nodes, costs, clock = self.nodes, self.costs, Clock(len(self.profile.queues))
+        waiting = [len(earlier) for earlier in self.before]
+        ready = [number for number, count in enumerate(waiting) if count == 0]
+        operands_at = [0] * len(nodes)
+        memory, booked, bookings = _Memory(self.uses, budget), set(), []
+        open_message = None
+        while len(bookings) < len(nodes):
+            possible = [n for n in ready if n not in self.gates or (not open_message and self.gates[n] <= booked)]
+            if not possible:
+                raise ProgramError("two hashes each need the other's output, and there is one sponge")
+            affordable = [n for n in possible if memory.affords(self.held[n])] or [min(possible)]
+            starts = {
+                n: max(operands_at[n], clock.earliest(nodes[n], costs[n], n in self.gates)) for n in affordable
+            }
+            first = min(starts, key=starts.__getitem__)
+            rivals = [n for n in starts if costs[n].unit == costs[first].unit and starts[n] <= starts[first] + PATIENCE]
+            # Whoever reads an open message holds up every later one.
+            number = max(rivals, key=lambda n: (bool(nodes[n].message) and n not in self.gates, priorities[n]))
+
+            node, queue = nodes[number], clock.queue_for(costs[number])
+            end = clock.run(node, costs[number], starts[number], number in self.gates)
+            bookings.append(Booking(node, queue, starts[number], end))
+            booked.add(number)
+            ready.remove(number)
+            memory.run(self.held[number])
+            if node.message:
+                open_message = None if number == self.members[node.message][-1] else node.message
+            for later in self.after[number]:
+                # The sponge passes data on as it comes, which `Clock` accounts for.
+                if not (node.message and nodes[later].message is node.message and node.operation.unit == Unit.ABSORB):
+                    operands_at[later] = max(operands_at[later], end)
+                waiting[later] -= 1
+                if waiting[later] == 0:
+                    ready.append(later)
+        return bookings
+
+
+def finish(bookings: list[Booking]) -> int:
+    return max((booking.end for booking in bookings), default=0)
+
+
+class _Memory:
+    """What is alive at this point of an order."""
+
+    def __init__(self, uses: Counter[Storage], budget: Budget) -> None:
+        self.left = uses.copy()
+        self.alive: set[Storage] = set()
+        self.slots, self.words = budget.slots, budget.words
+
+    def affords(self, held: list[Slot | Region]) -> bool:
+        if self.slots > 2 and self.words > 1024:
+            return True
+        new = [storage for storage in held if storage not in self.alive]
+        slots, words = sum(isinstance(s, Slot) for s in new), sum(s.words for s in new if isinstance(s, Region))
+        return (not slots or slots <= self.slots) and (not words or words <= self.words)
+
+    def run(self, held: list[Slot | Region]) -> None:
+        for storage in held:
+            self.left[storage] -= 1
+            change = (storage not in self.alive) - (self.left[storage] == 0)
+            self.alive.add(storage)
+            if isinstance(storage, Slot):
+                self.slots -= change
+            else:
+                self.words -= change * storage.words

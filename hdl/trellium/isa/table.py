@@ -1,0 +1,250 @@
+"""The instruction table. The encoder, the decoder's layout, the disassembler and the manual come from it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from .registers import BUFFERS, STATUS_BITS, Status
+
+INSTRUCTION_BYTES = 8
+STREAM_BYTES = 8
+STREAM_BITS = 8 * STREAM_BYTES
+CALL_DEPTH = 2
+
+
+class ProgramError(ValueError):
+    """A program that cannot be built or encoded."""
+
+
+class Unit(IntEnum):
+    """Who runs an instruction. Up to LANES, the value is the queue's number."""
+
+    DMA = 0
+    ABSORB = 1
+    UNPACK = 2
+    PACK = 3
+    LANES = 4
+    SEQUENCER = -1
+
+
+class Accumulate(IntEnum):
+    NONE = 0
+    ADD = 1
+    SUBTRACT = 2
+
+
+class Spread(IntEnum):
+    NONE = 0
+    EVEN = 1
+    ODD = 2
+
+
+class End(IntEnum):
+    MORE = 0
+    PAD = 1
+    SAVE = 2
+
+
+class Map(IntEnum):
+    REDUCE = 0
+    REJECT = 1
+    BINOMIAL = 2
+
+
+class Sink(IntEnum):
+    WRITE = 0
+    COMPARE = 1
+    IF_SET = 2
+    IF_CLEAR = 3
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str
+    offset: int
+    width: int
+    meaning: str
+    choices: type[IntEnum] | None = None
+
+    @property
+    def mask(self) -> int:
+        return ((1 << self.width) - 1) << self.offset
+
+
+OPCODE = Operand("opcode", 0, 6, "Which instruction")
+COUNTER = Operand("counter", 6, 2, "A counter that is added to `value`, modulo 2^24; 0 for none")
+VALUE = Operand("value", 40, 24, "A number")
+D = Operand("d", 8, 7, "A polynomial slot")
+A = Operand("a", 15, 7, "A polynomial slot")
+B = Operand("b", 22, 7, "A polynomial slot")
+C = Operand("c", 29, 7, "A polynomial slot")
+THREAD = Operand("thread", 36, 2, "Which of the lanes' queues")
+ACCUMULATE = Operand("accumulate", 38, 2, "Whether slot `c` takes part, and with which sign", Accumulate)
+SPREAD = Operand("spread", 40, 2, "Narrow only: use one coefficient of each pair of `b` for both", Spread)
+SCALAR = Operand("scalar", 22, 1, "1 to use the scalar register in place of `value`")
+AMOUNT = Operand("amount", 22, 5, "A power of two to divide by, at most a coefficient's width")
+TABLE = Operand("table", 40, 12, "A table's first row in the twiddle RAM, a multiple of its size")
+ADDRESS = Operand("address", 29, 11, "A place in the scratch RAM, in words of 8 bytes")
+LENGTH = Operand("length", 8, 12, "Bytes")
+BUFFER = Operand("buffer", 20, (BUFFERS - 1).bit_length(), "One of the caller's buffers; 0 is the program")
+RATE = Operand("rate", 20, 5, "The sponge's rate, in words of 8 bytes")
+TAIL = Operand("tail", 25, 2, "How many bytes of `value` follow the data")
+END = Operand("end", 27, 2, "Whether the message goes on, is padded, or is left unpermuted to be read", End)
+WIDTH = Operand("width", 15, 5, "Bits in a field")
+MAP = Operand("map", 20, 3, "How a field becomes a coefficient", Map)
+FLAG = Operand("flag", 23, 2, "One of three flags; 0 for none")
+LAST = Operand("last", 25, 1, "1 to free the sponge for the next message")
+DROP = Operand("drop", 26, 3, "Top bits of a field that are ignored")
+SINK = Operand("sink", 26, 2, "Write, compare and set `flag` on a difference, or write if `flag` is so", Sink)
+STATUS = Operand("status", 8, STATUS_BITS, "How the program ends", Status)
+TARGET = Operand("target", 8, 15, "An instruction's number")
+INTO = Operand("into", 8, 2, "The counter to write, 1 to 3")
+LOG_N = Operand("log_n", 8, 4, "A polynomial has 2^`log_n` coefficients")
+NARROW = Operand("narrow", 12, 1, "1 for two 12-bit coefficients in a word, 0 for one of 24 bits")
+SHIFT = Operand("shift", 8, 5, "The modulus's bit length, less 2")
+RECIPROCAL = Operand("reciprocal", 13, 26, "(2^(`shift` + 27) - 1) / q, rounded down")
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A row of the table. `reads` and `writes` name slots, and `scratch`, `sponge`, `table` or `scalar`."""
+
+    mnemonic: str
+    unit: Unit
+    operands: tuple[Operand, ...]
+    meaning: str
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+
+    @property
+    def opcode(self) -> int:
+        return OPCODES[self.mnemonic]
+
+    @property
+    def mask(self) -> int:
+        """The bits that may be set."""
+        return sum(operand.mask for operand in (OPCODE, *self.operands))
+
+
+_NUMBER = (VALUE, COUNTER)
+_TRANSFER = (BUFFER, ADDRESS, LENGTH, *_NUMBER)
+_TRANSFORM = (THREAD, D, A, C, TABLE)
+_ELEMENTWISE = (THREAD, D, A, C, ACCUMULATE)
+
+# fmt: off
+OPERATIONS = (
+    Operation("halt", Unit.SEQUENCER, (STATUS,), "Waits for every unit, then ends the program"),
+    Operation("check", Unit.SEQUENCER, (FLAG, STATUS), "Ends the program if the flag is set"),
+    Operation("branch", Unit.SEQUENCER, (FLAG, TARGET), "Clears the flag, and jumps if it was set"),
+    Operation("jump", Unit.SEQUENCER, (TARGET, *_NUMBER), "Jumps unless `value` is 0"),
+    Operation("call", Unit.SEQUENCER, (TARGET,), f"Calls a routine, at most {CALL_DEPTH} deep"),
+    Operation("return", Unit.SEQUENCER, (), "Returns from a routine"),
+    Operation("set", Unit.SEQUENCER, (INTO, *_NUMBER), "Writes `value` to a counter"),
+    Operation("cancel", Unit.SEQUENCER, (),
+              "Waits for the DMA, then drops all other unfinished instructions, leaving what they write "
+              "undefined. Clears the sponge, the flags and the scalar register"),
+    Operation("modulus", Unit.SEQUENCER, (VALUE, SHIFT, RECIPROCAL),
+              "Waits for every unit, then sets q to `value`"),
+    Operation("ring", Unit.SEQUENCER, (LOG_N, NARROW),
+              "Waits for every unit, then sets the size of a slot. Slots are undefined after a change"),
+    Operation("load", Unit.DMA, _TRANSFER,
+              "Copies bytes from offset `value` of a buffer, and fills the last word with zeros",
+              writes=("scratch",)),
+    Operation("store", Unit.DMA, _TRANSFER, "Copies bytes to offset `value` of a buffer", reads=("scratch",)),
+    Operation("absorb", Unit.ABSORB, (ADDRESS, LENGTH, RATE, TAIL, END, *_NUMBER),
+              "Starts or continues a message. To be padded, it must end in its suffix byte, in the tail",
+              reads=("scratch",)),
+    Operation("decode", Unit.UNPACK, (D, ADDRESS, WIDTH, DROP, MAP, FLAG),
+              "Cuts bytes into fields. `REDUCE` subtracts q from a field that reaches it, and sets `flag`",
+              reads=("scratch",), writes=("d",)),
+    Operation("sample", Unit.UNPACK, (D, WIDTH, DROP, MAP, LAST, VALUE),
+              "The same from the sponge. `REJECT` keeps the fields below `value`, and must be `last`",
+              writes=("d", "sponge")),
+    Operation("twiddles", Unit.UNPACK, (TABLE, ADDRESS, WIDTH), "Decodes a polynomial into the twiddle RAM",
+              reads=("scratch",), writes=("table",)),
+    Operation("encode", Unit.PACK, (D, ADDRESS, WIDTH, SINK, FLAG),
+              "Packs the low `width` bits of each coefficient of `d`", reads=("d",), writes=("scratch",)),
+    Operation("squeeze", Unit.PACK, (ADDRESS, LENGTH, SINK, FLAG, LAST), "Takes whole words from the sponge",
+              writes=("scratch", "sponge")),
+    Operation("ntt", Unit.LANES, _TRANSFORM,
+              "Transforms `a` into `d`. Layers write `d` and `c` in turn, and the first must not write `a`",
+              reads=("a", "table"), writes=("d", "c")),
+    Operation("intt", Unit.LANES, _TRANSFORM, "The inverse, in the same way, halving in each layer",
+              reads=("a", "table"), writes=("d", "c")),
+    Operation("multiply", Unit.LANES, (*_ELEMENTWISE, B, SPREAD), "d = c ± a * b",
+              reads=("a", "b", "c"), writes=("d",)),
+    Operation("scale", Unit.LANES, (*_ELEMENTWISE, SCALAR, *_NUMBER), "d = c ± a * value",
+              reads=("a", "c", "scalar"), writes=("d",)),
+    Operation("twist", Unit.LANES, (THREAD, D, A, TABLE),
+              "Narrow only: swaps the coefficients of each pair of `a`, then multiplies by a table",
+              reads=("a", "table"), writes=("d",)),
+    Operation("divide", Unit.LANES, (*_ELEMENTWISE, VALUE),
+              "d = (a ± c mod q) * value / q, rounded to nearest. The result must be below q",
+              reads=("a", "c"), writes=("d",)),
+    Operation("shift", Unit.LANES, (*_ELEMENTWISE, AMOUNT, VALUE),
+              "d = (a ± c mod q) * value / 2^amount, rounded to nearest. The result must be below q",
+              reads=("a", "c"), writes=("d",)),
+    Operation("get", Unit.LANES, (THREAD, A, *_NUMBER), "Copies coefficient `value` to the scalar register",
+              reads=("a",), writes=("scalar",)),
+    Operation("put", Unit.LANES, (THREAD, D, *_NUMBER), "Copies the scalar register to coefficient `value`",
+              reads=("scalar",), writes=("d",)),
+)
+# fmt: on
+
+# Opcode 0 stays unknown, so that running into cleared memory stops the core.
+OPCODES = {operation.mnemonic: opcode for opcode, operation in enumerate(OPERATIONS, start=1)}
+BY_MNEMONIC = {operation.mnemonic: operation for operation in OPERATIONS}
+OPERANDS = {OPCODE.name: OPCODE} | {
+    operand.name: operand for operation in OPERATIONS for operand in operation.operands
+}
+ENCODING = [(op.mnemonic, [(o.name, o.offset, o.width) for o in op.operands]) for op in OPERATIONS]
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """One 64-bit word. Each operand is an attribute."""
+
+    word: int
+
+    @classmethod
+    def of(cls, mnemonic: str, **values: int) -> "Instruction":
+        """Encodes an instruction. Operands that are left out are 0."""
+        if mnemonic not in BY_MNEMONIC:
+            raise ProgramError(f"there is no instruction {mnemonic!r}")
+        operation = BY_MNEMONIC[mnemonic]
+        word = operation.opcode
+        for name, value in values.items():
+            operand = OPERANDS.get(name)
+            if operand not in operation.operands:
+                raise ProgramError(f"{mnemonic} has no operand {name!r}")
+            if not 0 <= value < 1 << operand.width:
+                raise ProgramError(f"{mnemonic}: {name} must be from 0 to {2**operand.width - 1}, not {value}")
+            word |= value << operand.offset
+        return cls(word)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in OPERANDS:
+            raise AttributeError(name)
+        return (self.word & OPERANDS[name].mask) >> OPERANDS[name].offset
+
+    def __bytes__(self) -> bytes:
+        return self.word.to_bytes(INSTRUCTION_BYTES, "little")
+
+    @property
+    def operation(self) -> Operation | None:
+        """None for an unknown opcode, or where a reserved bit is set."""
+        if not 1 <= self.opcode <= len(OPERATIONS):
+            return None
+        operation = OPERATIONS[self.opcode - 1]
+        return None if self.word & ~operation.mask else operation
+
+    @property
+    def mnemonic(self) -> str:
+        return self.operation.mnemonic if self.operation else "unknown"
+
+    @property
+    def queue(self) -> int | None:
+        """An index into `Profile.queues`, or None for what the sequencer does itself."""
+        if self.operation is None or self.operation.unit == Unit.SEQUENCER:
+            return None
+        return self.operation.unit + (self.thread if self.operation.unit == Unit.LANES else 0)

@@ -1,0 +1,133 @@
+"""What a step reads, computes and writes."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..arith.butterfly import CONTROL, Mode
+from ..isa.profile import WORD_BITS, Profile
+from ..isa.table import SPREAD, Accumulate
+from ..job import CONFIG, is_one_of
+from ..memory.polynomials import locate, location_layout
+from ..pipeline import wire
+from .thread import step_layout
+
+
+def access_layout(profile: Profile) -> data.StructLayout:
+    return data.StructLayout({"enable": 1, "location": location_layout(profile)})
+
+
+def routing_layout(profile: Profile) -> data.StructLayout:
+    """How rows reach the butterflies and leave them.
+
+    `w` is the third row read, the twiddle row, or else `constant`. In the first `log_lanes` layers, several
+    lanes share a twiddle, and `shared_layer` is the layer; after those it is `log_lanes`. `cell` is the
+    half-word where the coefficient of a `get` or `put` starts.
+    """
+    return data.StructLayout(
+        {
+            "control": CONTROL,
+            "forward": 1,
+            "has_u": 1,
+            "swap": 1,
+            "w_is_row": 1,
+            "w_is_twiddle": 1,
+            "spread": SPREAD.width,
+            "shared_layer": range(profile.log_lanes + 1),
+            "constant": WORD_BITS,
+            "use_scalar": 1,
+            "get": 1,
+            "put": 1,
+            "cell": range(2 * profile.lanes),
+        }
+    )
+
+
+def plan_layout(profile: Profile) -> data.StructLayout:
+    access = access_layout(profile)
+    return data.StructLayout(
+        {
+            "reads": data.ArrayLayout(access, 3),
+            "writes": data.ArrayLayout(access, 2),
+            "twiddle_row": range(profile.twiddle_rows),
+            "routing": routing_layout(profile),
+        }
+    )
+
+
+class Planner(wiring.Component):
+    """Combinational. Transforms have constant geometry: with R rows, step j of every forward layer reads
+    rows j and j + R/2 and writes rows 2j and 2j + 1, and an inverse layer goes the other way. Each layer turns
+    the index's bits by one place, so after the last they are back in order, and butterfly b of layer l takes
+    twiddle 2^l + (b mod 2^l).
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        super().__init__({"config": In(CONFIG), "step": In(step_layout(profile)), "plan": Out(plan_layout(profile))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        profile, config, step, plan = self.profile, self.config, self.step, self.plan
+        i, j, routing = step.instruction, step.count, plan.routing
+        forward, inverse, twist, get, put, multiply = (
+            wire(m, is_one_of(i, name), f"is_{name}") for name in ("ntt", "intt", "twist", "get", "put", "multiply")
+        )
+        transform, rounds = forward | inverse, is_one_of(i, "divide", "shift")
+        subtract = i.accumulate == Accumulate.SUBTRACT
+
+        cell = wire(m, Mux(config.modulus.narrow, i.value, i.value << 1), "cell")
+        row = wire(m, Mux(get | put, cell[len(routing.cell) :][: len(j)], j), "row")
+        half = (config.last_row & ~(config.last_row >> 1))[: len(j)]
+        apart, adjacent = [row, j | half], [Cat(Const(0), j), Cat(Const(1), j)]
+
+        # Layers alternate between d and c, so that the last one writes d.
+        lands_in_d = step.passes[0] != config.layers[0]
+        source = wire(m, Mux(step.passes == 0, i.a, Mux(lands_in_d, i.c, i.d)), "source")
+        target = wire(m, Mux(transform & ~lands_in_d, i.c, i.d), "target")
+        u_slot = Mux(transform, source, Mux(put, i.d, i.c))
+        has_u = transform | put | (i.accumulate != Accumulate.NONE)
+        second = subtract & ~rounds
+        accesses = [
+            (plan.reads[0], has_u, u_slot, Mux(inverse, adjacent[0], row)),
+            (plan.reads[1], ~put, source, Mux(inverse, adjacent[1], Mux(forward, apart[1], row))),
+            (plan.reads[2], multiply, i.b, j),
+            (plan.writes[0], ~get & ~second, target, Mux(forward, adjacent[0], row)),
+            (plan.writes[1], transform | second, target, Mux(forward, adjacent[1], Mux(inverse, apart[1], j))),
+        ]
+        for access, enable, slot, slot_row in accesses:
+            location = locate(profile, wire(m, slot, "slot"), wire(m, slot_row, "row"), config.last_row)
+            m.d.comb += [access.enable.eq(enable), access.location.eq(location)]
+
+        layer = wire(m, Mux(inverse, config.layers - 1 - step.passes, step.passes)[: len(step.passes)], "layer")
+        first_row = wire(m, ((Const(1) << layer) >> profile.log_lanes)[: len(j)], "first_row")
+        within = Cat(first_row[bit + 1 :].any() for bit in range(len(j)))
+        mode = Signal(Mode)
+        for condition, value in (
+            (inverse, Mode.DIF),
+            (is_one_of(i, "divide"), Mode.DIVIDE),
+            (is_one_of(i, "shift"), Mode.SHIFT),
+        ):
+            with m.If(condition):
+                m.d.comb += mode.eq(value)
+        m.d.comb += [
+            plan.twiddle_row.eq(i.table | Mux(twist, j, first_row | (j & within))),
+            routing.control.mode.eq(mode),
+            routing.control.subtract.eq(subtract),
+            routing.control.amount.eq(i.amount),
+            routing.forward.eq(forward),
+            routing.has_u.eq(has_u),
+            routing.swap.eq(twist),
+            routing.w_is_row.eq(multiply),
+            routing.w_is_twiddle.eq(transform | twist),
+            routing.spread.eq(i.spread),
+            routing.shared_layer.eq(Mux(transform & (layer < profile.log_lanes), layer, profile.log_lanes)),
+            routing.constant.eq(Mux(get, 1, i.value)),
+            routing.use_scalar.eq(put | (is_one_of(i, "scale") & i.scalar)),
+            routing.get.eq(get),
+            routing.put.eq(put),
+            routing.cell.eq(cell),
+        ]
+        return m

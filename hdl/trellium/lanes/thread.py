@@ -1,0 +1,67 @@
+"""One lane instruction, taken apart into steps of a row, or of a pair of rows."""
+
+from typing import Any
+
+from amaranth import Const, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..isa.profile import MAX_LOG_N, Profile
+from ..job import CONFIG, INSTRUCTION, Job, fresh_for_each, is_one_of
+from ..pipeline import delay
+
+
+def step_layout(profile: Profile) -> data.StructLayout:
+    """`count` numbers the steps of a pass, and `passes` those of a transform before this one."""
+    return data.StructLayout(
+        {
+            "instruction": INSTRUCTION,
+            "count": MAX_LOG_N - profile.log_lanes,
+            "passes": range(MAX_LOG_N),
+            "ends_pass": 1,
+            "ends_instruction": 1,
+        }
+    )
+
+
+class Thread(wiring.Component):
+    """A pass over R rows is R steps, and a transform is a pass of R / 2 steps for each layer.
+
+    After a pass it waits for `resume`, which says that the next one will find the results in memory.
+    `finish` says that the instruction's last row is being written.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.waiting = Signal()
+        super().__init__(
+            {
+                "job": In(Job()),
+                "config": In(CONFIG),
+                "steps": Out(stream.Signature(step_layout(profile))),
+                "transforming": Out(1),
+                "resume": In(1),
+                "finish": In(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Any:
+        m = Module()
+        i, step, config = self.job.instruction, self.steps.payload, self.config
+        transform = is_one_of(i, "ntt", "intt")
+        last_step = Mux(transform, config.last_row >> 1, Mux(is_one_of(i, "get", "put"), 0, config.last_row))
+        m.d.sync += self.transforming.eq(transform)
+        m.d.comb += [
+            self.steps.valid.eq(delay(m, Const(1), name="started") & ~self.waiting),
+            step.instruction.eq(i),
+            step.ends_pass.eq(step.count == delay(m, last_step, name="last_step")),
+            step.ends_instruction.eq(step.ends_pass & (~self.transforming | (step.passes + 1 == config.layers))),
+        ]
+        with m.If(self.steps.valid & self.steps.ready):
+            m.d.sync += step.count.eq(step.count + 1)
+            with m.If(step.ends_pass):
+                m.d.sync += [self.waiting.eq(1), step.count.eq(0), step.passes.eq(step.passes + 1)]
+        with m.If(self.resume):
+            m.d.sync += self.waiting.eq(0)
+        m.d.sync += self.job.done.eq(self.finish)
+        return fresh_for_each(self.job, m)

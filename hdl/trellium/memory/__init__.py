@@ -1,0 +1,1 @@
+"""The RAMs, their arbitration and their wiping."""
