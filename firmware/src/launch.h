@@ -1,0 +1,110 @@
+/* Starting the core, inside the library.
+ *
+ * A scheme's function knows how many buffers it has and which are outputs. Inlined there, the checks have no
+ * loops left, and a call is up to 270 cycles shorter. */
+#ifndef TRELLIUM_LAUNCH_H
+#define TRELLIUM_LAUNCH_H
+
+#include <trellium/core.h>
+
+#include <trellium_port.h>
+
+#define REGISTER(offset) (*(volatile uint32_t *)((uintptr_t)(TRELLIUM_BASE) + (offset)))
+#define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
+
+struct trellium_operation {
+    const trellium_program *program; /* NULL unless an operation is running */
+    size_t seed_length;
+    trellium_status last_status;
+    trellium_buffer buffers[TRELLIUM_BUFFERS - 1];
+};
+
+extern struct trellium_operation trellium_operation;
+
+/* A plain form's seed must outlive its start half, so it lies here. A finish or a failure wipes it. */
+enum { MAX_SEED_BYTES = 64 };
+extern uint8_t trellium_seed[MAX_SEED_BYTES];
+
+/* Fills trellium_seed from randombytes. An error must go on to trellium_fail. */
+trellium_status trellium_draw_seed(size_t length);
+
+/* Zeroes the seed and the outputs, where nothing else is using them, and returns `status`. */
+__attribute__((cold)) trellium_status trellium_fail(trellium_status status, const trellium_program *program,
+                                                    const trellium_buffer *buffers);
+
+ALWAYS_INLINE trellium_buffer code_of(const trellium_program *program) {
+    return (trellium_buffer){program->code, program->code_length};
+}
+
+/* Two ranges meet if either starts inside the other. A difference that wraps is too large to count. */
+ALWAYS_INLINE bool overlap(trellium_buffer a, trellium_buffer b) {
+    uintptr_t distance = (uintptr_t)a.data - (uintptr_t)b.data;
+    return (distance < b.length && a.length) || (-distance < a.length && b.length);
+}
+
+ALWAYS_INLINE bool is_busy(void) {
+    return trellium_operation.program || REGISTER(TRELLIUM_STATE) & TRELLIUM_STATE_BUSY;
+}
+
+ALWAYS_INLINE trellium_status check(const trellium_program *program, const trellium_buffer *buffers,
+                                    size_t count, unsigned outputs) {
+    if (REGISTER(TRELLIUM_IDENTITY) != program->identity) {
+        return TRELLIUM_WRONG_CORE;
+    }
+    if (is_busy()) {
+        return TRELLIUM_BUSY;
+    }
+    UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        bool output = outputs >> i & 1;
+        if (buffers[i].length != (program->extents[i] & TRELLIUM_BUFFER_EXTENT_LENGTH)) {
+            return TRELLIUM_BAD_LENGTH;
+        }
+        if (output && overlap(buffers[i], code_of(program))) {
+            return TRELLIUM_OVERLAP;
+        }
+        UNROLLED
+        for (size_t j = 0; j < i; j++) {
+            if ((output || outputs >> j & 1) && overlap(buffers[i], buffers[j])) {
+                return TRELLIUM_OVERLAP;
+            }
+        }
+    }
+    return TRELLIUM_OK;
+}
+
+ALWAYS_INLINE void set_buffer(size_t number, const void *data, uint32_t extent) {
+    REGISTER(TRELLIUM_BUFFER_BASE(number)) = (uint32_t)(uintptr_t)data;
+    REGISTER(TRELLIUM_BUFFER_EXTENT(number)) = extent;
+}
+
+/* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes. */
+ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trellium_buffer *buffers,
+                                     size_t count, unsigned outputs) {
+    trellium_status status = check(program, buffers, count, outputs);
+    if (__builtin_expect(status != TRELLIUM_OK, 0)) {
+        return trellium_fail(status, program, buffers);
+    }
+    set_buffer(0, program->code, program->code_length);
+    UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        trellium_buffer buffer = buffers[i];
+        trellium_operation.buffers[i] = buffer;
+        set_buffer(i + 1, buffer.data,
+                   (uint32_t)buffer.length | (outputs >> i & 1 ? TRELLIUM_BUFFER_EXTENT_OUTPUT : 0));
+    }
+    trellium_operation.program = program;
+    trellium_port_before_dma(program, buffers);
+    COMPILER_BARRIER();
+    REGISTER(TRELLIUM_CONTROL) = TRELLIUM_CONTROL_START;
+    return TRELLIUM_OK;
+}
+
+/* Launches a program whose buffers are the array `buffers`: first its inputs, then `outputs` outputs. */
+#define LAUNCH(program, buffers, outputs)                                                                    \
+    launch(program, buffers, sizeof buffers / sizeof *buffers,                                               \
+           ~0u << (sizeof buffers / sizeof *buffers - (outputs)))
+
+#endif
