@@ -1,0 +1,77 @@
+"""Builds an application with the C library and picolibc, for a SoC's VexRiscv."""
+
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pythondata_software_picolibc import data_location as picolibc_folder
+
+from trellium.isa.profile import Profile
+
+from .cache import Ingredient, cached
+from .headers import protocol_header, registers_header, soc_header
+from .layout import Layout
+from .programs import programs_folder
+from .tools import run_tool
+
+HERE = Path(__file__).parent
+# A wheel carries the C sources inside this package; a checkout has them at its root.
+SOURCES = HERE / "c" if (HERE / "c").is_dir() else HERE.parents[1] / "firmware"
+PLATFORM = SOURCES / "apps" / "litex"
+SERVER = SOURCES / "apps" / "server"
+
+LIBC = Path(picolibc_folder) / "newlib" / "libc"
+LIBC_SOURCES = ("machine/riscv/memcpy.c", "machine/riscv/memset.S", "string/memcmp.c")
+
+ZIG = (sys.executable, "-m", "ziglang")
+TARGET = ("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+zicsr", "-fno-sanitize=all")
+CODE = (
+    "-std=c11",
+    "-O2",
+    "-fomit-frame-pointer",
+    "-fno-stack-protector",
+    "-ffunction-sections",
+    "-fdata-sections",
+)
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+
+def _linker_script(layout: Layout) -> str:
+    memories = {name: layout.memories[name] for name in ("rom", "sram")}
+    regions = [f"{name} : ORIGIN = {at.start:#x}, LENGTH = {len(at):#x}" for name, at in memories.items()]
+    return "\n".join(["MEMORY {", *regions, "}", (PLATFORM / "sections.ld").read_text()])
+
+
+def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER) -> Path:
+    """The ROM's contents. The ELF file and the generated headers are beside it."""
+    programs = programs_folder(profile)
+    generated = {
+        "trellium/registers.h": registers_header(),
+        "soc.h": soc_header(layout),
+        "protocol.h": protocol_header(),
+        "link.ld": _linker_script(layout),
+    }
+    folders = [SOURCES / "src", PLATFORM, application.absolute(), programs]
+
+    def build(folder: Path) -> None:
+        (folder / "trellium").mkdir()
+        for name, text in generated.items():
+            (folder / name).write_text(text)
+        sources = [file for place in folders for file in sorted(place.glob("*.[cS]"))]
+        includes = [f"-I{place}" for place in (folder, SOURCES / "include", PLATFORM, programs)]
+        includes += [f"-isystem{LIBC / place}" for place in ("include", "tinystdio")]
+        compiler = [*ZIG, "cc", *TARGET, *CODE, *includes]
+        objects = [f"{Path(name).stem}.o" for name in LIBC_SOURCES]
+        with TemporaryDirectory(prefix="trellium-") as scratch:
+            environment = os.environ | {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}
+            for name, target in zip(LIBC_SOURCES, objects, strict=True):
+                run_tool([*compiler, "-fno-builtin", "-c", LIBC / name, "-o", target], folder, environment)
+            link = ["-nostdlib", "-Wl,--gc-sections", "-T", "link.ld", "-o", "firmware.elf"]
+            run_tool([*compiler, *WARNINGS, *sources, *objects, *link], folder, environment)
+            run_tool([*ZIG, "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"], folder, environment)
+
+    ingredients: list[Ingredient] = [*folders, SOURCES / "include", Path(__file__), *generated.values()]
+    ingredients += [version("ziglang"), version("pythondata-software-picolibc")]
+    return cached("firmware", ingredients, build, "Compiling the firmware") / "firmware.bin"

@@ -1,0 +1,98 @@
+"""What the host and the firmware server agree on. The server's `protocol.h` is generated from here."""
+
+import struct
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from trellium.isa.registers import BUFFERS, Status
+
+VERSION = 1
+MAX_DATA_BYTES = 512
+
+# Sequence number, command, and a span's offset and length.
+REQUEST = struct.Struct("<BBII")
+# Protocol version, the identity of the core that the firmware is for, and the arena's address and size.
+HELLO = struct.Struct("<4I")
+
+
+class Command(IntEnum):
+    HELLO = 0
+    WRITE = 1
+    READ = 2
+    CLEAR = 3
+    RUN = 4
+
+
+class Reply(IntEnum):
+    OK = 0
+    DAMAGED_FRAME = 1
+    BAD_REQUEST = 2
+
+
+class Function(IntEnum):
+    """A user's image, or the function of the C library with this name."""
+
+    IMAGE = 0
+    ML_KEM_KEYGEN = 1
+    ML_KEM_KEYGEN_DERAND = 2
+    ML_KEM_ENCAPS = 3
+    ML_KEM_ENCAPS_DERAND = 4
+    ML_KEM_DECAPS = 5
+    ML_KEM_CHECK_PUBLIC_KEY = 6
+    ML_KEM_CHECK_PRIVATE_KEY = 7
+
+
+class Span(NamedTuple):
+    """Bytes of the arena."""
+
+    offset: int
+    length: int
+
+
+NOTHING = Span(0, 0)
+
+
+class Report(NamedTuple):
+    status: Status
+    core_cycles: int
+    call_cycles: int
+
+
+# A job in the arena is these words, the report's, the entropy's span, and the buffers' spans.
+JOB_WORDS = ("function", "parameter_set", "identity", "outputs", "buffer_count", "cycle_limit")
+JOB = struct.Struct(f"<{len(JOB_WORDS)}I{4 * len(Report._fields)}x{2 * (1 + BUFFERS)}I")
+REPORT = struct.Struct(f"<{4 * len(JOB_WORDS)}x{len(Report._fields)}I{8 * (1 + BUFFERS)}x")
+
+DEFAULT_CYCLE_LIMIT = 100_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call. `buffers` are in the order of the C function's arguments.
+
+    For an image, buffer 0 is the code, `outputs` has a bit for each buffer that it writes, `identity` is that
+    of the core it was built for, and the firmware aborts it after `cycle_limit` cycles.
+    """
+
+    function: Function
+    buffers: tuple[Span, ...] = ()
+    parameter_set: int = 0
+    entropy: Span = NOTHING
+    identity: int = 0
+    outputs: int = 0
+    cycle_limit: int = DEFAULT_CYCLE_LIMIT
+
+    @property
+    def buffer_count(self) -> int:
+        return len(self.buffers)
+
+    def __bytes__(self) -> bytes:
+        spans = [self.entropy, *self.buffers, *[NOTHING] * (BUFFERS - self.buffer_count)]
+        return JOB.pack(
+            *(getattr(self, name) for name in JOB_WORDS), *(word for span in spans for word in span)
+        )
+
+
+def read_reports(table: bytes) -> list[Report]:
+    return [Report(Status(status), *cycles) for status, *cycles in REPORT.iter_unpack(table)]

@@ -1,0 +1,88 @@
+"""The simulated SoC, running a firmware. Its clock advances only while the host waits for the UART."""
+
+import ctypes
+import os
+from ctypes import POINTER, c_char_p, c_int, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, Self
+
+from trellium.isa.profile import Profile
+
+from .firmware import SERVER, build_firmware
+from .layout import Layout
+from .simulator_build import simulator_library, soc_folder
+
+# Python sees an interrupt from the keyboard only between slices.
+SLICE_CYCLES = 20_000
+
+
+class Simulator:
+    """`application` is a folder of C sources. With `vcd`, `start_vcd` works."""
+
+    def __init__(self, profile: Profile, application: Path = SERVER, vcd: bool = False) -> None:
+        self._library = ctypes.CDLL(str(simulator_library(profile, vcd)))
+        self.layout = Layout.read(soc_folder(profile) / "layout.json")
+        firmware = build_firmware(profile, self.layout, application).read_bytes()
+        self._library.simulation_open.restype = c_void_p
+        self._handle: c_void_p | None = c_void_p(self._library.simulation_open())
+        self.write(self.layout.memories["rom"].start, firmware)
+
+    def _call(self, name: str, result: Any, *arguments: Any) -> Any:
+        if self._handle is None:
+            raise ValueError("the simulator is closed")
+        function = getattr(self._library, f"simulation_{name}")
+        function.restype = result
+        return function(self._handle, *arguments)
+
+    def close(self) -> None:
+        self._call("close", None)
+        self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def cycle(self) -> int:
+        return self._call("cycle", c_uint64)
+
+    def _pointer(self, address: int, length: int) -> int:
+        for name in ("rom", "sram"):
+            memory = self.layout.memories[name]
+            if memory.start <= address <= address + length <= memory.stop:
+                return self._call(name, c_void_p) + address - memory.start
+        raise ValueError(f"no memory holds {length} bytes at {address:#x}")
+
+    def read(self, address: int, length: int) -> bytes:
+        return ctypes.string_at(self._pointer(address, length), length)
+
+    def write(self, address: int, data: bytes) -> None:
+        """Takes no simulated time, and passes the CPU's caches by."""
+        ctypes.memmove(self._pointer(address, len(data)), data, len(data))
+
+    def send(self, data: bytes) -> None:
+        self._call("send", None, c_char_p(data), c_uint64(len(data)))
+
+    def receive(self, terminator: bytes, cycles: int) -> bytes:
+        """The UART's output up to and with `terminator`, or without it if `cycles` pass first."""
+        deadline = self.cycle + cycles
+        received = bytearray()
+        while not received.endswith(terminator) and (left := deadline - self.cycle) > 0:
+            byte = self._call("run", c_int, c_uint64(min(left, SLICE_CYCLES)))
+            if byte >= 0:
+                received.append(byte)
+        return bytes(received)
+
+    def start_recording(self) -> None:
+        self._recording_since = self.cycle
+        self._call("record", None)
+
+    def stop_recording(self) -> list[int]:
+        """The core's `activity` port in each cycle since `start_recording`."""
+        return self._call("recorded", POINTER(c_uint32))[: self.cycle - self._recording_since]
+
+    def start_vcd(self, path: Path) -> None:
+        """Writes every signal but the CPU's, from now until the simulator is closed."""
+        self._call("open_vcd", None, c_char_p(os.fsencode(path)))
