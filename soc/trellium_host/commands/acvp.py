@@ -1,0 +1,41 @@
+"""Answer a NIST ACVP prompt."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..acvp import build_response, read_questions, read_vector_set, wrong_cases
+from ..device import open_device
+from ..errors import DeviceError
+from ..files import refuse_overwriting, replacing
+from .terminal import with_progress
+
+CASES_A_STEP = 16
+SHOWN_CASES = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("prompt", type=Path, metavar="PROMPT", help="JSON, plain or gzipped")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="RESPONSE", required=True, help="the file to write"
+    )
+    parser.add_argument("--expected", type=Path, metavar="FILE", help="the results to compare with")
+
+
+def main(arguments: Namespace) -> int:
+    refuse_overwriting([arguments.prompt, arguments.expected], [arguments.output])
+    prompt = read_vector_set(arguments.prompt)
+    expected = read_vector_set(arguments.expected) if arguments.expected else None
+    questions = read_questions(prompt, arguments.profile)
+    with replacing(arguments.output) as output, open_device(arguments.profile) as device:
+        results = []
+        for start in with_progress(range(0, len(questions), CASES_A_STEP), "Answering"):
+            results += device.call_all(
+                [question.call for question in questions[start : start + CASES_A_STEP]]
+            )
+        response = build_response(prompt, questions, results)
+        output.write_text(str(response))
+    if expected and (wrong := wrong_cases(response, expected)):
+        shown = ", ".join(wrong[:SHOWN_CASES]) + ", ..." * (len(wrong) > SHOWN_CASES)
+        raise DeviceError(f"cases that differ from {arguments.expected}: {len(wrong)} (tcId {shown})")
+    print(f"Cases answered: {len(questions)}{', all as expected' if expected else ''}")
+    return 0

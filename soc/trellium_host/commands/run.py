@@ -1,0 +1,149 @@
+"""Run your own program, written in Python, on the co-processor."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from trellium.isa.image import Image
+from trellium.isa.registers import Status
+from trellium_soc.simulator import Simulator
+
+from ..device import Device, image_call
+from ..errors import DeviceError, InputError
+from ..files import read_file, refuse_overwriting, replacing
+from .terminal import count_up_to
+
+MAX_CYCLES = 1_000_000_000
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f"expected a buffer's name, `=` and a value, not {text!r}")
+    return name, value
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("program", type=Path, metavar="PROGRAM", help="a Python file that defines program(p)")
+    for option, metavar, meaning in (
+        ("--input", "NAME=FILE", "fill an input buffer from a file"),
+        ("--hex", "NAME=HEX", "fill an input buffer from hexadecimal"),
+        ("--output", "NAME=FILE", "write an output buffer to a file; the others are printed"),
+    ):
+        parser.add_argument(
+            option, type=assignment, action="append", default=[], metavar=metavar, help=meaning
+        )
+    parser.add_argument(
+        "--listing", action="store_true", help="print the buffers and instructions, and run nothing"
+    )
+    parser.add_argument("--model", action="store_true", help="run the functional model in place of the RTL")
+    parser.add_argument("--timeline", type=Path, metavar="F.svg", help="draw which unit was busy when")
+    parser.add_argument("--vcd", type=Path, metavar="F", help="write a waveform")
+    parser.add_argument(
+        "--max-cycles",
+        type=count_up_to(MAX_CYCLES),
+        default=1_000_000,
+        metavar="N",
+        help="abort the RTL after this long (default: %(default)s)",
+    )
+
+
+def _check_names(image: Image, given: list[tuple[str, str]], output: bool) -> None:
+    known = [spec.name for spec in image.buffers if spec.output == output]
+    kind = "output" if output else "input"
+    names = [name for name, _ in given]
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"the program has no {kind} {name!r}; its {kind}s are: {', '.join(known) or 'none'}"
+            )
+        if names.count(name) > 1:
+            raise InputError(f"the {kind} {name!r} is given twice")
+
+
+def _read_inputs(image: Image, arguments: Namespace) -> dict[str, bytes]:
+    _check_names(image, arguments.input + arguments.hex, output=False)
+    lengths = {spec.name: spec.length for spec in image.buffers if not spec.output}
+    inputs = {name: read_file(Path(file), lengths[name]) for name, file in arguments.input}
+    for name, text in arguments.hex:
+        try:
+            inputs[name] = bytes.fromhex(text)
+        except ValueError as error:
+            raise InputError(f"the input {name!r} is not hexadecimal") from error
+    for name, length in lengths.items():
+        if name not in inputs:
+            raise InputError(f"the input {name!r} ({length} bytes) is missing; give it with --input or --hex")
+        if len(inputs[name]) != length:
+            raise InputError(f"the input {name!r} has {len(inputs[name])} bytes; it needs {length}")
+    return inputs
+
+
+def _run_rtl(
+    image: Image, inputs: dict[str, bytes], arguments: Namespace, files: ExitStack
+) -> tuple[Status, dict[str, bytes]]:
+    timeline, vcd = (
+        path and files.enter_context(replacing(path)) for path in (arguments.timeline, arguments.vcd)
+    )
+    with Simulator(image.profile, vcd=bool(vcd)) as simulator:
+        device = Device(image.profile, simulator, memory=simulator)
+        # An empty batch returns once the wipe after reset has ended, which keeps that out of the pictures.
+        device.execute([])
+        if timeline:
+            simulator.start_recording()
+        if vcd:
+            simulator.start_vcd(vcd)
+        result = device.call(image_call(image, inputs, arguments.max_cycles))
+        if timeline:
+            from ..timeline import draw_timeline
+
+            draw_timeline(
+                image, simulator.stop_recording(), result.core_cycles, arguments.program.name, timeline
+            )
+    print(f"{result.core_cycles:,} core cycles", file=sys.stderr)
+    names = [spec.name for spec in image.buffers if spec.output]
+    return result.status, dict(zip(names, result.outputs, strict=True))
+
+
+def main(arguments: Namespace) -> int:
+    # The other commands should not pay for importing the builder and the model.
+    from trellium.isa import assembler, model
+
+    from ..user_program import build_user_program
+
+    if arguments.model and (arguments.timeline or arguments.vcd):
+        raise InputError("--timeline and --vcd need the RTL, so they do not go with --model")
+    image = build_user_program(arguments.program, arguments.profile)
+    if arguments.listing:
+        for number, spec in enumerate(image.buffers, 1):
+            print(
+                f"# buffer {number}: {spec.name}, {spec.length} bytes, {'output' if spec.output else 'input'}"
+            )
+        print(assembler.disassemble(image.instructions))
+        return 0
+
+    inputs = _read_inputs(image, arguments)
+    _check_names(image, arguments.output, output=True)
+    targets = {name: Path(file) for name, file in arguments.output}
+    sources = [arguments.program, *(Path(file) for _, file in arguments.input)]
+    refuse_overwriting(sources, [*targets.values(), arguments.timeline, arguments.vcd])
+    # The pictures are kept when the program fails, since that is when they help most. Its outputs are not.
+    with ExitStack() as output_files:
+        partials = {
+            name: output_files.enter_context(replacing(path, private=True)) for name, path in targets.items()
+        }
+        if arguments.model:
+            outcome = model.run(image, inputs)
+            status, outputs = outcome.status, outcome.outputs
+        else:
+            with ExitStack() as pictures:
+                status, outputs = _run_rtl(image, inputs, arguments, pictures)
+        if status != Status.OK:
+            hint = " at the limit that --max-cycles sets" * (status == Status.ABORTED)
+            raise DeviceError(f"{status.name}: {status.meaning}{hint}")
+        for name, value in outputs.items():
+            if name in partials:
+                partials[name].write_bytes(value)
+            else:
+                print(f"{name}: {value.hex()}")
+    return 0

@@ -1,0 +1,9 @@
+"""The failures that the command line reports in one line."""
+
+
+class InputError(Exception):
+    """Bad input or usage: exit status 2."""
+
+
+class DeviceError(Exception):
+    """The device failed, or gave a wrong answer: exit status 1."""
