@@ -145,4 +145,6 @@ def check_private_key(p: Program, params: Parameters) -> None:
     read_checked_dk(p, params)
 
 
-SOURCES = {source.__name__: source for source in (keygen, encaps, decaps, check_public_key, check_private_key)}
+SOURCES = {
+    source.__name__: source for source in (keygen, encaps, decaps, check_public_key, check_private_key)
+}

@@ -88,7 +88,12 @@ class Core(wiring.Component):
         return m
 
     def _connect_control(self, m: Module) -> None:
-        registers, sequencer, scoreboard, fetcher = self.registers, self.sequencer, self.scoreboard, self.fetcher
+        registers, sequencer, scoreboard, fetcher = (
+            self.registers,
+            self.sequencer,
+            self.scoreboard,
+            self.fetcher,
+        )
         connect(m, flipped(self.bus), registers.bus)
         connect(m, self.master.bus, flipped(self.dma))
         connect(m, fetcher.port, self.master.fetch)
@@ -98,13 +103,17 @@ class Core(wiring.Component):
             connect(m, job, unit)
 
         # A program that has been stopped takes no new burst, and lets go of the bus in the same cycle.
-        m.d.comb += [signal.eq(self.master.bus.cyc & registers.running) for signal in (self.dma.cyc, self.dma.stb)]
+        m.d.comb += [
+            signal.eq(self.master.bus.cyc & registers.running) for signal in (self.dma.cyc, self.dma.stb)
+        ]
         error, refused = self.master.error, self.transfer.refused
         memories = (self.polynomials, self.scratch, self.twiddles)
         m.d.comb += [
             self.irq.eq(registers.irq),
             registers.stop.eq(registers.running & (sequencer.stop | error | refused)),
-            registers.status.eq(Mux(error, Status.BUS_ERROR, Mux(refused, Status.BAD_ACCESS, sequencer.status))),
+            registers.status.eq(
+                Mux(error, Status.BUS_ERROR, Mux(refused, Status.BAD_ACCESS, sequencer.status))
+            ),
             registers.clean.eq(Cat(memory.clean for memory in memories).all()),
             *(memory.wipe.eq(registers.wipe.active) for memory in memories),
             *(u.wipe.eq(registers.wipe) for u in (self.transfer, self.absorber, self.unpacker, self.packer)),
@@ -129,7 +138,11 @@ class Core(wiring.Component):
         scratch, polynomials = self.scratch, self.polynomials
         for unit_port, memory_port in (
             (transfer.port, self.master.transfer),
-            *zip((transfer.read, unpacker.scratch, packer.read, self.absorber.scratch), scratch.reads, strict=True),
+            *zip(
+                (transfer.read, unpacker.scratch, packer.read, self.absorber.scratch),
+                scratch.reads,
+                strict=True,
+            ),
             *zip((transfer.write, packer.write), scratch.writes, strict=True),
             *zip(lanes.reads, polynomials.lane_reads, strict=True),
             *zip(lanes.writes, polynomials.lane_writes, strict=True),

@@ -26,7 +26,8 @@ class Job(wiring.Signature):
     """As the sequencer sees it.
 
     `instruction` has its counter added, and `words` is how many 8-byte words it moves. Both hold still from
-    the cycle before `run` rises. `done` is high for the last cycle of `run`, which then falls for at least one.
+    the cycle before `run` rises. `done` is high for the last cycle of `run`, which then falls for one or
+    more.
     """
 
     def __init__(self) -> None:

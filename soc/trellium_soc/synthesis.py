@@ -66,9 +66,19 @@ def measure_xc7(verilog: Path) -> dict[str, float]:
 
 
 def measure_ecp5(verilog: Path) -> dict[str, Any]:
-    script = f"synth_ecp5 -nowidelut -no-rw-check -top {MODULE} -json netlist.json; tee -o stat.json stat -json"
+    script = (
+        f"synth_ecp5 -nowidelut -no-rw-check -top {MODULE} -json netlist.json; tee -o stat.json stat -json"
+    )
     netlist = _synthesise(verilog, "ecp5", script, "Synthesising for ECP5")[0] / "netlist.json"
-    options = [*ECP5_DEVICE, "--out-of-context", "--freq", str(TARGET_MHZ), "--timing-allow-fail", "--seed", "1"]
+    options = [
+        *ECP5_DEVICE,
+        "--out-of-context",
+        "--freq",
+        str(TARGET_MHZ),
+        "--timing-allow-fail",
+        "--seed",
+        "1",
+    ]
 
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder)

@@ -10,7 +10,9 @@ from ..isa.table import RECIPROCAL, SHIFT
 from ..pipeline import cut, wire
 
 # The numbers of `isa.rings.Modulus`. In narrow mode `q` stands in both halves.
-MODULUS = data.StructLayout({"q": WORD_BITS, "reciprocal": RECIPROCAL.width, "shift": SHIFT.width, "narrow": 1})
+MODULUS = data.StructLayout(
+    {"q": WORD_BITS, "reciprocal": RECIPROCAL.width, "shift": SHIFT.width, "narrow": 1}
+)
 
 
 def halves(word: Value) -> list[Value]:

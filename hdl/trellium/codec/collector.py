@@ -45,7 +45,9 @@ class Collector(wiring.Component):
                 m,
                 one_hot_select(
                     (accepted & ((self.head + rank)[:column_bits] == column), cell)
-                    for cell, accepted, rank in zip(cut(self.data, HALF_BITS), self.accepted, ranks, strict=False)
+                    for cell, accepted, rank in zip(
+                        cut(self.data, HALF_BITS), self.accepted, ranks, strict=False
+                    )
                 ),
                 "column",
             )
@@ -58,7 +60,9 @@ class Collector(wiring.Component):
                 with m.If(self.head.matches(*((place - k) % len(self.ring) for k in range(cells)))):
                     m.d.sync += cell.eq(columns[place % cells])
 
-        m.d.comb += rows.payload.eq(Mux(self.second_row, Cat(self.ring[row_cells:]), Cat(self.ring[:row_cells])))
+        m.d.comb += rows.payload.eq(
+            Mux(self.second_row, Cat(self.ring[row_cells:]), Cat(self.ring[:row_cells]))
+        )
         grown = wire(m, self.held + Mux(self.ready, ranks[-1], 0), "grown")
 
         def hold(count: Value) -> None:

@@ -19,7 +19,7 @@ FORMAT = data.StructLayout(
 
 
 class _Spacing:
-    """Where fields lie in a chunk, and which of their bits count. Registered, to stay off the data's paths."""
+    """Where fields lie in a chunk, and which of their bits count. Registered, to keep paths short."""
 
     def __init__(self, m: Module, form: Any) -> None:
         narrow = form.modulus.narrow
@@ -67,7 +67,9 @@ class FieldMapper(wiring.Component):
         narrow, eta = form.modulus.narrow, form.width[1:]
         binomial = delay(m, form.map == Map.BINOMIAL, name="binomial")
         q = delay(m, Mux(form.map == Map.REJECT, broadcast(form.bound, narrow), form.modulus.q), name="q")
-        subtrahend = delay(m, Mux(binomial, broadcast(eta | Const(0, WORD_BITS), narrow), q), name="subtrahend")
+        subtrahend = delay(
+            m, Mux(binomial, broadcast(eta | Const(0, WORD_BITS), narrow), q), name="subtrahend"
+        )
         upper = delay(m, broadcast(~low_bits(eta, WORD_BITS), narrow), name="upper")
         m.d.comb += self.chunk_bits.eq(spacing.start(self.count))
 
@@ -75,7 +77,9 @@ class FieldMapper(wiring.Component):
             m.submodules[f"subtract{index}"] = adder = ModularAdder()
             with m.If(self.advance):
                 packed = delay(m, (self.chunk >> spacing.start(index))[:WORD_BITS], name="packed")
-                spaced = delay(m, Cat(packed[:HALF_BITS], (packed >> spacing.half)[:HALF_BITS]), name="spaced")
+                spaced = delay(
+                    m, Cat(packed[:HALF_BITS], (packed >> spacing.half)[:HALF_BITS]), name="spaced"
+                )
                 signs = wire(m, (spaced ^ upper) & spacing.mask, "signs")
                 low, high = (delay(m, _count_ones(half), name="ones") for half in halves(signs))
                 ones = Mux(narrow, low | high << HALF_BITS, low + high)

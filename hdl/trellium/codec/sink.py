@@ -43,7 +43,9 @@ class ScratchSink(wiring.Component):
             self.write.request.eq(self.words.valid & ~comparing),
             self.write.address.eq(self.read.address),
             self.write.data.eq(self.words.payload),
-            self.discard.eq(((self.kind == Sink.IF_SET) & ~self.flag) | ((self.kind == Sink.IF_CLEAR) & self.flag)),
+            self.discard.eq(
+                ((self.kind == Sink.IF_SET) & ~self.flag) | ((self.kind == Sink.IF_CLEAR) & self.flag)
+            ),
             self.words.ready.eq(self.read.grant | self.write.grant),
         ]
         with m.If(self.words.ready):

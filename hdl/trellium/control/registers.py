@@ -21,8 +21,8 @@ class Registers(wiring.Component):
     """A Wishbone slave that answers in a cycle, and has no path to the core's memories.
 
     However a program ends, and after a reset, `wipe` lasts until the memories are `clean`. The CPU hears of
-    the end at once; a `start` that comes during the wipe waits for it. Outside `running`, the rest of the core
-    is held in reset.
+    the end at once; a `start` that comes during the wipe waits for it. Outside `running`, the rest of the
+    core is held in reset.
     """
 
     bus: In(WishboneSignature(ADDRESS_BITS))
@@ -73,7 +73,9 @@ class Registers(wiring.Component):
             with m.If(writing & ~busy & at(r.BUFFER_BASE, index)):
                 m.d.sync += buffer.base.eq(written)
             with m.If(writing & ~busy & at(r.BUFFER_EXTENT, index)):
-                m.d.sync += [buffer[name].eq(written[r.BUFFER_EXTENT[name].bits]) for name in ("length", "output")]
+                m.d.sync += [
+                    buffer[name].eq(written[r.BUFFER_EXTENT[name].bits]) for name in ("length", "output")
+                ]
 
         with m.If(commanded("acknowledge")):
             m.d.sync += done.eq(0)

@@ -40,7 +40,9 @@ def conflict(new: Any, old: Any, unit: Unit) -> Value:
     if any(operand.name == "flag" for operation in operations for operand in operation.operands):
         touched.add("flag")
     names = [*SINGLES, *["flag"] * (FLAGS - 1)]
-    cases += [_clash(*uses) for name, *uses in zip(names, new.singles, old.singles, strict=True) if name in touched]
+    cases += [
+        _clash(*uses) for name, *uses in zip(names, new.singles, old.singles, strict=True) if name in touched
+    ]
     return any_of(cases)
 
 
@@ -97,7 +99,9 @@ class Scoreboard(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         staying = wire(m, Cat(entry.valid & ~entry.retiring for entry in self.entries), "staying")
-        meets = Cat(conflict(self.footprint, e.footprint, Unit(min(e.queue, Unit.LANES))) for e in self.entries)
+        meets = Cat(
+            conflict(self.footprint, e.footprint, Unit(min(e.queue, Unit.LANES))) for e in self.entries
+        )
         conflicts = wire(m, meets, "conflicts")
         m.d.sync += self.blocked.eq((conflicts & staying).any())
 

@@ -101,12 +101,16 @@ class Sequencer(wiring.Component):
         with m.If(self.push.any()):
             m.d.sync += has_decoded.eq(0)
             with m.If(is_one_of(i, "absorb")):
-                m.d.sync += context.sponge.eq(Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING))
+                m.d.sync += context.sponge.eq(
+                    Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING)
+                )
             with m.If(is_one_of(i, "sample", "squeeze") & i.last):
                 m.d.sync += context.sponge.eq(SpongePhase.IDLE)
 
         barrier = is_one_of(i, "halt", "modulus", "ring")
-        waiting = self.blocked | (barrier & ~self.empty.all()) | (is_one_of(i, "cancel") & ~self.empty[Unit.DMA])
+        waiting = (
+            self.blocked | (barrier & ~self.empty.all()) | (is_one_of(i, "cancel") & ~self.empty[Unit.DMA])
+        )
         go = Signal()
         m.d.sync += go.eq(settled & ~waiting & ~go)
         with m.If(go):
@@ -136,11 +140,18 @@ class Sequencer(wiring.Component):
         with m.If(is_one_of(i, "halt") | (is_one_of(i, "check") & flag)):
             self._stop(m, i.status)
         with m.If(is_one_of(i, "branch")):
-            m.d.sync += [self.jump.eq(flag), self.flags.eq((self.flags | self.set_flags) & ~(1 | 1 << i.flag))]
+            m.d.sync += [
+                self.jump.eq(flag),
+                self.flags.eq((self.flags | self.set_flags) & ~(1 | 1 << i.flag)),
+            ]
         with m.If(is_one_of(i, "jump")):
             m.d.sync += self.jump.eq(i.value != 0)
         with m.If(is_one_of(i, "call")):
-            m.d.sync += [self.jump.eq(1), Cat(returns).eq(Cat(following, returns)), context.calls.eq(context.calls + 1)]
+            m.d.sync += [
+                self.jump.eq(1),
+                Cat(returns).eq(Cat(following, returns)),
+                context.calls.eq(context.calls + 1),
+            ]
         with m.If(is_one_of(i, "return")):
             m.d.sync += [
                 self.jump.eq(1),

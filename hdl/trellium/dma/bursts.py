@@ -66,7 +66,9 @@ class BurstMaster(wiring.Component):
             bus.stb.eq(bus.cyc),
             transfer.accepted.eq(idle & transfer.request),
             fetch.accepted.eq(idle & fetch.request & ~transfer.request),
-            self.write_taken.eq((transfer.accepted & transfer.burst.write) | (acknowledged & bus.we & ~ending)),
+            self.write_taken.eq(
+                (transfer.accepted & transfer.burst.write) | (acknowledged & bus.we & ~ending)
+            ),
         ]
 
         def selected(word: Any, select: Any) -> list[Any]:

@@ -55,7 +55,9 @@ def place_regions(lives: dict[Storage, Life], scratch_bytes: int) -> dict[Storag
     for margin in (MARGIN, None):
         places: dict[Region, int] = {}
         for region in (storage for storage in lives if isinstance(storage, Region)):
-            taken = sorted((at, at + r.words) for r, at in places.items() if lives[r].meets(lives[region], margin))
+            taken = sorted(
+                (at, at + r.words) for r, at in places.items() if lives[r].meets(lives[region], margin)
+            )
             address = 0
             for start, end in taken:
                 if start < address + region.words:
@@ -87,8 +89,8 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
             share = cost.steps * cost.passes / cycles
         else:
             share = layout.rows / 2 / cycles
-            for (first, x), (second, y) in combinations(slots.items(), 2):
-                add(x, y, *((cost.steps / 4, 0) if "d" in (first, second) else (0, cost.steps)))
+            for (x_name, x), (y_name, y) in combinations(slots.items(), 2):
+                add(x, y, *((cost.steps / 4, 0) if "d" in (x_name, y_name) else (0, cost.steps)))
         traffic += [(slot, booking, booking.start, booking.end, share) for slot in slots.values()]
     traffic.sort(key=lambda use: use[2])
     for place, (x, first, _, end, share) in enumerate(traffic):
@@ -101,7 +103,9 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
     return costs
 
 
-def place_slots(bookings: list[Booking], lives: dict[Storage, Life], layout: RingLayout) -> dict[Storage, int]:
+def place_slots(
+    bookings: list[Booking], lives: dict[Storage, Life], layout: RingLayout
+) -> dict[Storage, int]:
     """A slot's number, modulo twice the banks, is its bank and its side: see `memory.polynomials.locate`."""
     banks, costs = layout.profile.banks, _contention(bookings, layout)
     slots = [storage for storage in lives if isinstance(storage, Slot)]

@@ -16,7 +16,9 @@ def describe(instruction: Instruction) -> str:
     if instruction.operation is None:
         return f"unknown   {instruction.word:#018x}"
     optional = {"counter", "flag", "drop", "spread", "scalar", "accumulate"}
-    shown = [o for o in instruction.operation.operands if getattr(instruction, o.name) or o.name not in optional]
+    shown = [
+        o for o in instruction.operation.operands if getattr(instruction, o.name) or o.name not in optional
+    ]
     return f"{instruction.mnemonic:9} {' '.join(_operand(instruction, o) for o in shown)}".rstrip()
 
 

@@ -17,7 +17,9 @@ class _Buffer:
         at = self._position if at is None else at
         name, (low, high) = self.spec.name, extremes(at)
         if low < 0 or high + len(data) > self.spec.length:
-            raise ProgramError(f"{name} has {self.spec.length} bytes, and the program uses up to {high + len(data)}")
+            raise ProgramError(
+                f"{name} has {self.spec.length} bytes, and the program uses {high + len(data)}"
+            )
         passes = [loop for loop in self._emitter.loops if len(loop.values) > 1]
         repeated = any(not isinstance(at, Index) or loop.counter != at.counter for loop in passes)
         for start in range(low, high + 1, at.values.step if isinstance(at, Index) else 1):
@@ -37,7 +39,9 @@ class Input(_Buffer):
 
     def read(self, length: int | None = None, *, at: int | Index | None = None) -> Bytes:
         """The next bytes, all the rest by default, or those at an offset. They stay in the core from then on."""
-        data = self._emitter.new_bytes(self.spec.length - self._position if length is None else length, self._secret)
+        data = self._emitter.new_bytes(
+            self.spec.length - self._position if length is None else length, self._secret
+        )
         self._move("load", data, at)
         return data
 

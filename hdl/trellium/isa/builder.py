@@ -55,12 +55,16 @@ class Program(Emitter):
     def build(self) -> Image:
         for buffer in self.buffers:
             if isinstance(buffer, Output) and buffer.unwritten():
-                raise ProgramError(f"{buffer.unwritten()} bytes of output {buffer.spec.name} are never written")
+                raise ProgramError(
+                    f"{buffer.unwritten()} bytes of output {buffer.spec.name} are never written"
+                )
         setup = Block()
         if layout := self._layout:
             modulus = layout.modulus
             setup.closing = [
-                Node("modulus", {"value": modulus.q, "shift": modulus.shift, "reciprocal": modulus.reciprocal}),
+                Node(
+                    "modulus", {"value": modulus.q, "shift": modulus.shift, "reciprocal": modulus.reciprocal}
+                ),
                 Node("ring", {"log_n": layout.log_n, "narrow": layout.narrow}),
             ]
         blocks = [setup, *self.blocks, Block(closing=[Node("halt", {})])]
@@ -125,7 +129,9 @@ class Program(Emitter):
     def _require_same_words(self, left: Sequence[Bytes], right: Sequence[Bytes]) -> None:
         lengths = [[len(data) for data in side] for side in (left, right)]
         if lengths[0] != lengths[1] or any(length % STREAM_BYTES for length in lengths[0]):
-            raise ProgramError(f"lengths {lengths[0]} and {lengths[1]} must be equal multiples of {STREAM_BYTES}")
+            raise ProgramError(
+                f"lengths {lengths[0]} and {lengths[1]} must be equal multiples of {STREAM_BYTES}"
+            )
 
     # The ring
 
@@ -138,7 +144,9 @@ class Program(Emitter):
         if ring in built_in.places:
             self._tables = {name: (row, Storage()) for name, row in built_in.places[ring].items()}
         elif ring.zeta is not None:
-            self._tables = {name: (row, Storage()) for name, row in layout.place_tables(built_in.rows).items()}
+            self._tables = {
+                name: (row, Storage()) for name, row in layout.place_tables(built_in.rows).items()
+            }
             width = ring.q.bit_length()
             for name, twiddles in layout.tables().items():
                 row, table = self._tables[name]
@@ -158,7 +166,8 @@ class Program(Emitter):
     def _polynomial(self, mnemonic: str, bound: int | None = None, **operands: Any) -> Poly:
         slot = Slot(bound=self.q if bound is None else bound)
         slots = {name: value.slot for name, value in operands.items() if isinstance(value, Poly)}
-        self.emit(mnemonic, d=slot, **(operands | slots))
+        operands |= slots
+        self.emit(mnemonic, d=slot, **operands)
         return Poly(self, slot)
 
     def _require_width(self, width: int) -> None:
@@ -216,14 +225,18 @@ class Program(Emitter):
         largest = rescale(f.slot.bound - 1, numerator, denominator)
         bits = self.layout.coefficient_bits
         if largest >= self.q or not 0 < numerator < 1 << bits:
-            raise ProgramError(f"coefficients below {f.slot.bound}, times {numerator}/{denominator}, do not fit")
+            raise ProgramError(
+                f"coefficients below {f.slot.bound}, times {numerator}/{denominator}, do not fit"
+            )
         if denominator == self.q:
             return self._polynomial("divide", largest + 1, a=f, value=numerator)
         if denominator.bit_count() != 1 or denominator > 1 << bits:
             raise ProgramError(f"a denominator is q, or a power of two up to 2^{bits}, not {denominator}")
         if f.slot.bound <= 2:
             return self.scale(f, largest)
-        return self._polynomial("shift", largest + 1, a=f, value=numerator, amount=denominator.bit_length() - 1)
+        return self._polynomial(
+            "shift", largest + 1, a=f, value=numerator, amount=denominator.bit_length() - 1
+        )
 
     def compress(self, f: Poly, d: int) -> Bytes:
         """ByteEncode_d(Compress_d(f))."""
@@ -247,7 +260,9 @@ class Program(Emitter):
     def intt(self, f: Poly) -> Poly:
         return self._with_table("intt", f, c=Slot())
 
-    def _accumulating(self, mnemonic: str, plus: Poly | None, accumulate: Accumulate, **operands: Any) -> Poly:
+    def _accumulating(
+        self, mnemonic: str, plus: Poly | None, accumulate: Accumulate, **operands: Any
+    ) -> Poly:
         return self._polynomial(mnemonic, c=plus, accumulate=accumulate if plus else None, **operands)
 
     def scale(
@@ -256,7 +271,7 @@ class Program(Emitter):
         return self._accumulating("scale", plus, accumulate, a=f, value=factor % self.q)
 
     def multiply(self, f: Poly, g: Poly, *, plus: Poly | None = None) -> Poly:
-        """MultiplyNTTs, or coefficient by coefficient in a ring with no pairs. Make `g` the one that recurs."""
+        """MultiplyNTTs, or coefficient by coefficient in a ring with no pairs. Let `g` be what recurs."""
         if not self.layout.ring.paired:
             return self._accumulating("multiply", plus, Accumulate.ADD, a=g, b=f)
         # (f0 + f1 X)(g0 + g1 X) is f0 (g0, g1) + f1 (gamma g1, g0), and the last pair serves every f.
@@ -264,7 +279,9 @@ class Program(Emitter):
         if key not in self._twisted:
             self._twisted[key] = self._with_table("twist", g)
         even = self._accumulating("multiply", plus, Accumulate.ADD, a=g, b=f, spread=Spread.EVEN)
-        return self._accumulating("multiply", even, Accumulate.ADD, a=self._twisted[key], b=f, spread=Spread.ODD)
+        return self._accumulating(
+            "multiply", even, Accumulate.ADD, a=self._twisted[key], b=f, spread=Spread.ODD
+        )
 
     def dot(self, row: Sequence[Poly], vector: Sequence[Poly], *, plus: Poly | None = None) -> Poly:
         """The sum of the products."""
@@ -277,7 +294,9 @@ class Program(Emitter):
 
     def _changed(self, f: Poly, bound: int) -> None:
         if bound > f.slot.bound:
-            raise ProgramError(f"coefficients below {f.slot.bound} cannot be replaced by larger ones; use `f * 1`")
+            raise ProgramError(
+                f"coefficients below {f.slot.bound} cannot be replaced by larger ones; use `f * 1`"
+            )
         self._twisted = {key: value for key, value in self._twisted.items() if key[0] is not f.slot}
 
     def assign(self, f: Poly, value: Poly) -> None:
@@ -293,7 +312,9 @@ class Program(Emitter):
     def _require_coefficient(self, index: int | Index) -> None:
         low, high = extremes(index)
         if low < 0 or high >= self.layout.ring.n:
-            raise ProgramError(f"a polynomial of {self.layout.ring.n} has no coefficient {low if low < 0 else high}")
+            raise ProgramError(
+                f"a polynomial of {self.layout.ring.n} has no coefficient {low if low < 0 else high}"
+            )
 
     def copy_coefficient(self, f: Poly, place: int | Index, g: Poly, index: int | Index) -> None:
         """f[place] = g[index]."""

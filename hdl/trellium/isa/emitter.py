@@ -125,7 +125,9 @@ class Emitter:
         self.loops.pop()
         self.blocks[-1].closing += [
             Node("set", {"into": index.counter, "counter": index.counter, "value": step}),
-            Node("jump", {"target": body, "counter": index.counter, "value": (1 << VALUE.width) - count * step}),
+            Node(
+                "jump", {"target": body, "counter": index.counter, "value": (1 << VALUE.width) - count * step}
+            ),
         ]
         self.blocks.append(Block())
         while self._spread_secrets(self._flows[first_flow:]):
@@ -136,7 +138,11 @@ class Emitter:
         """Sends bytes that were just encoded or squeezed to another place, or to the comparator, instead."""
         nodes = self.blocks[-1].nodes
         users = [node for node in nodes if data.region in node.reads() + node.writes()]
-        if len(users) != 1 or users[0].mnemonic not in ("encode", "squeeze") or len(data) != data.region.length:
+        if (
+            len(users) != 1
+            or users[0].mnemonic not in ("encode", "squeeze")
+            or len(data) != data.region.length
+        ):
             raise ProgramError("these bytes must come straight from `encode` or a hash, whole and unused")
         node, later = users[0], nodes[nodes.index(users[0]) + 1 :]
         if any(set(other.writes()) & set(node.reads()) for other in later):

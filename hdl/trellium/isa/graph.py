@@ -70,7 +70,9 @@ class Bytes:
         if any(start % STREAM_BYTES for start in starts):
             raise ProgramError(f"bytes can be split only at multiples of {STREAM_BYTES}, not into {lengths}")
         ends = [*starts[1:], self.length]
-        return [Bytes(self.region, self.offset + a, b - a, self.public) for a, b in zip(starts, ends, strict=True)]
+        return [
+            Bytes(self.region, self.offset + a, b - a, self.public) for a, b in zip(starts, ends, strict=True)
+        ]
 
 
 @dataclass(eq=False)
@@ -105,7 +107,9 @@ class Node:
 
     @property
     def sets_flag(self) -> bool:
-        return "flag" in self.operands and (self.mnemonic == "decode" or self.operands.get("sink") == Sink.COMPARE)
+        return "flag" in self.operands and (
+            self.mnemonic == "decode" or self.operands.get("sink") == Sink.COMPARE
+        )
 
     def reads(self) -> list[Storage]:
         names = [*self.operation.reads, "sponge"]
@@ -214,7 +218,7 @@ class Dependencies:
                     writers[storage], readers[storage] = [number], []
             for storage in node.reads():
                 readers[storage].append(number)
-            # Nothing reaches the bus until every check has passed, and the first check to fail names the status.
+            # Nothing reaches the bus until every check has passed, and checks keep their order.
             if node.mnemonic == "store":
                 earlier |= checks
             if node.mnemonic == "check":

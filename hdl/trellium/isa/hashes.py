@@ -34,7 +34,9 @@ class Hash:
         if saved is not None:
             if len(saved) != STATE_BYTES:
                 raise ProgramError(f"a saved hash has {STATE_BYTES} bytes, not {len(saved)}")
-            self._emitter.emit("absorb", {"sponge": self.message}, address=saved, length=len(saved), rate=LANES)
+            self._emitter.emit(
+                "absorb", {"sponge": self.message}, address=saved, length=len(saved), rate=LANES
+            )
 
     def absorb(self, *parts: Part) -> "Hash":
         if self._closed:
@@ -66,7 +68,11 @@ class Hash:
     def _open_absorb(self, room: int) -> Node:
         """The last absorb, if its tail can take so many more bytes, or else a new and empty one."""
         last = self._last
-        if last in self._emitter.blocks[-1].nodes and last and last.operands.get("tail", 0) + room <= TAIL_BYTES:
+        if (
+            last in self._emitter.blocks[-1].nodes
+            and last
+            and last.operands.get("tail", 0) + room <= TAIL_BYTES
+        ):
             return last
         return self._start_absorb()
 
@@ -85,7 +91,9 @@ class Hash:
 
     def _close(self, end: End) -> None:
         if self._exhausted:
-            raise ProgramError("nothing can be read from a hash after rejection sampling, saving or a part of a word")
+            raise ProgramError(
+                "nothing can be read from a hash after rejection sampling, saving or a part of a word"
+            )
         if self._emitter.loops != self._loops:
             raise ProgramError("a hash must be read in the loop where it began")
         if not self._closed:

@@ -15,7 +15,9 @@ from .table import FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, Instruction, P
 AMBITIONS = (0.8, 0.5, 0.0)
 
 
-def link(blocks: list[Block], buffers: list[BufferSpec], profile: Profile, layout: RingLayout | None) -> Image:
+def link(
+    blocks: list[Block], buffers: list[BufferSpec], profile: Profile, layout: RingLayout | None
+) -> Image:
     drop_unused(blocks)
     fuse(blocks)
     _close_messages(blocks)
@@ -23,16 +25,27 @@ def link(blocks: list[Block], buffers: list[BufferSpec], profile: Profile, layou
     if len(nodes) > 1 << TARGET.width:
         raise ProgramError(f"the program has {len(nodes)} instructions, and the limit is {1 << TARGET.width}")
     users = Counter(
-        storage for block in blocks for storage in {s for n in all_nodes([block]) for s in n.reads() + n.writes()}
+        storage
+        for block in blocks
+        for storage in {s for n in all_nodes([block]) for s in n.reads() + n.writes()}
     )
     outliving = {storage for storage, count in users.items() if count > 1}
     schedulers = [Scheduler(block.nodes, outliving, profile, layout) for block in blocks]
 
     for ambition in AMBITIONS:
-        budget = Budget(int(ambition * (layout.slots if layout else 0)), int(ambition * profile.scratch_bytes / STREAM_BYTES))
+        budget = Budget(
+            int(ambition * (layout.slots if layout else 0)),
+            int(ambition * profile.scratch_bytes / STREAM_BYTES),
+        )
         bookings, starts = _lay_out(blocks, [scheduler.best(budget) for scheduler in schedulers])
-        jumps = [(starts[b.node.operands["target"]], n) for n, b in enumerate(bookings) if "target" in b.node.operands]
-        lives = lifetimes(bookings, [range(target, source + 1) for target, source in jumps if target <= source])
+        jumps = [
+            (starts[b.node.operands["target"]], n)
+            for n, b in enumerate(bookings)
+            if "target" in b.node.operands
+        ]
+        lives = lifetimes(
+            bookings, [range(target, source + 1) for target, source in jumps if target <= source]
+        )
         try:
             places = place_regions(lives, profile.scratch_bytes)
             places |= place_slots(bookings, lives, layout) if layout else {}
@@ -77,13 +90,17 @@ def _lay_out(blocks: list[Block], orders: list[list[Booking]]) -> tuple[list[Boo
     starts = {}
     for block, order in zip(blocks, orders, strict=True):
         starts[block], offset = len(bookings), finish(bookings)
-        bookings += [replace(booking, start=booking.start + offset, end=booking.end + offset) for booking in order]
+        bookings += [
+            replace(booking, start=booking.start + offset, end=booking.end + offset) for booking in order
+        ]
         end = finish(bookings)
         bookings += [Booking(node, Unit.SEQUENCER, end, end) for node in block.closing]
     return bookings, starts
 
 
-def _resolve(value: int | Storage | Bytes | Block, places: dict[Storage, int], starts: dict[Block, int]) -> int:
+def _resolve(
+    value: int | Storage | Bytes | Block, places: dict[Storage, int], starts: dict[Block, int]
+) -> int:
     match value:
         case Bytes():
             return places[value.region] + value.offset // STREAM_BYTES

@@ -73,7 +73,8 @@ class Machine:
     def __init__(self, image: Image, inputs: Mapping[str, bytes]) -> None:
         self.profile, self.code = image.profile, image.code
         self.buffers = [(bytearray(self.code), False)] + [
-            (bytearray(spec.length if spec.output else inputs[spec.name]), spec.output) for spec in image.buffers
+            (bytearray(spec.length if spec.output else inputs[spec.name]), spec.output)
+            for spec in image.buffers
         ]
         self.context = rules.Context()
         self.following = 0
@@ -82,7 +83,9 @@ class Machine:
         self.scratch = bytearray(self.profile.scratch_bytes)
         self.slots: dict[int, list[int]] = {}
         built_in = built_in_tables(self.profile).words
-        self.twiddles = list(built_in) + [0] * (self.profile.twiddle_rows * self.profile.lanes - len(built_in))
+        self.twiddles = list(built_in) + [0] * (
+            self.profile.twiddle_rows * self.profile.lanes - len(built_in)
+        )
         self._do_cancel(None)
 
     def step(self) -> None:

@@ -53,8 +53,12 @@ class Profile:
                 raise ValueError(f"{name} must be a power of two from {low} to {high}, not {value}")
         if self.queue_depth < 2:
             raise ValueError(f"queue_depth must be at least 2, not {self.queue_depth}")
-        if self.moduli is not None and not (self.moduli and all(2 <= q < 1 << WORD_BITS for q in self.moduli)):
-            raise ValueError(f"moduli must be one or more numbers of 2 to {WORD_BITS} bits, not {self.moduli}")
+        if self.moduli is not None and not (
+            self.moduli and all(2 <= q < 1 << WORD_BITS for q in self.moduli)
+        ):
+            raise ValueError(
+                f"moduli must be one or more numbers of 2 to {WORD_BITS} bits, not {self.moduli}"
+            )
 
     @property
     def codec_words(self) -> int:

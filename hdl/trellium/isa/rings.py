@@ -46,9 +46,13 @@ class RingLayout:
         if not 1 << MIN_LOG_N <= ring.n <= 1 << MAX_LOG_N:
             raise ProgramError(f"n must be from {1 << MIN_LOG_N} to {1 << MAX_LOG_N}, not {ring.n}")
         if not self.modulus.fits_narrow and ring.paired:
-            raise ProgramError(f"a transform that stops at pairs needs q below {1 << HALF_BITS}, not {ring.q}")
+            raise ProgramError(
+                f"a transform that stops at pairs needs q below {1 << HALF_BITS}, not {ring.q}"
+            )
         if moduli is not None and (ring.q not in moduli or self.narrow != self.modulus.fits_narrow):
-            raise ProgramError(f"profile {self.profile.name} has fixed moduli {moduli}, and cannot run {ring}")
+            raise ProgramError(
+                f"profile {self.profile.name} has fixed moduli {moduli}, and cannot run {ring}"
+            )
 
     @property
     def modulus(self) -> Modulus:

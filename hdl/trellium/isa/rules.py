@@ -68,7 +68,7 @@ def uses_slot(operation: Operation, i: Any, slot: str) -> Any:
 
 
 def faults(operation: Operation, i: Any, context: Context, words: Any, profile: Profile) -> dict[str, Any]:
-    """Each thing that can be wrong with instruction `i`, and whether it is. `i.value` includes its counter."""
+    """Each thing that can be wrong with instruction `i`, and whether it is. Its counter is already added."""
     name, narrow = operation.mnemonic, context.narrow
     found = {}
 

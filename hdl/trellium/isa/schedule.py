@@ -51,7 +51,9 @@ class Scheduler:
         for number, node in enumerate(nodes):
             if node.message:
                 self.members.setdefault(node.message, []).append(number)
-        self.gates = self._message_gates(in_source_order=any(message in outliving for message in self.members))
+        self.gates = self._message_gates(
+            in_source_order=any(message in outliving for message in self.members)
+        )
         self.held = [
             [s for s in dict.fromkeys(node.reads() + node.writes()) if isinstance(s, Slot | Region)]
             for node in nodes
@@ -105,20 +107,31 @@ class Scheduler:
         waiting = [len(earlier) for earlier in self.before]
         ready = [number for number, count in enumerate(waiting) if count == 0]
         operands_at = [0] * len(nodes)
-        memory, booked, bookings = _Memory(self.uses, budget), set(), []
+        memory = _Memory(self.uses, budget)
+        booked: set[int] = set()
+        bookings: list[Booking] = []
         open_message = None
         while len(bookings) < len(nodes):
-            possible = [n for n in ready if n not in self.gates or (not open_message and self.gates[n] <= booked)]
+            possible = [
+                n for n in ready if n not in self.gates or (not open_message and self.gates[n] <= booked)
+            ]
             if not possible:
                 raise ProgramError("two hashes each need the other's output, and there is one sponge")
             affordable = [n for n in possible if memory.affords(self.held[n])] or [min(possible)]
             starts = {
-                n: max(operands_at[n], clock.earliest(nodes[n], costs[n], n in self.gates)) for n in affordable
+                n: max(operands_at[n], clock.earliest(nodes[n], costs[n], n in self.gates))
+                for n in affordable
             }
             first = min(starts, key=starts.__getitem__)
-            rivals = [n for n in starts if costs[n].unit == costs[first].unit and starts[n] <= starts[first] + PATIENCE]
+            rivals = [
+                n
+                for n in starts
+                if costs[n].unit == costs[first].unit and starts[n] <= starts[first] + PATIENCE
+            ]
             # Whoever reads an open message holds up every later one.
-            number = max(rivals, key=lambda n: (bool(nodes[n].message) and n not in self.gates, priorities[n]))
+            number = max(
+                rivals, key=lambda n: (bool(nodes[n].message) and n not in self.gates, priorities[n])
+            )
 
             node, queue = nodes[number], clock.queue_for(costs[number])
             end = clock.run(node, costs[number], starts[number], number in self.gates)
@@ -130,7 +143,11 @@ class Scheduler:
                 open_message = None if number == self.members[node.message][-1] else node.message
             for later in self.after[number]:
                 # The sponge passes data on as it comes, which `Clock` accounts for.
-                if not (node.message and nodes[later].message is node.message and node.operation.unit == Unit.ABSORB):
+                if not (
+                    node.message
+                    and nodes[later].message is node.message
+                    and node.operation.unit == Unit.ABSORB
+                ):
                     operands_at[later] = max(operands_at[later], end)
                 waiting[later] -= 1
                 if waiting[later] == 0:
@@ -154,7 +171,10 @@ class _Memory:
         if self.slots > 2 and self.words > 1024:
             return True
         new = [storage for storage in held if storage not in self.alive]
-        slots, words = sum(isinstance(s, Slot) for s in new), sum(s.words for s in new if isinstance(s, Region))
+        slots, words = (
+            sum(isinstance(s, Slot) for s in new),
+            sum(s.words for s in new if isinstance(s, Region)),
+        )
         return (not slots or slots <= self.slots) and (not words or words <= self.words)
 
     def run(self, held: list[Slot | Region]) -> None:

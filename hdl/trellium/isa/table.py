@@ -218,7 +218,9 @@ class Instruction:
             if operand not in operation.operands:
                 raise ProgramError(f"{mnemonic} has no operand {name!r}")
             if not 0 <= value < 1 << operand.width:
-                raise ProgramError(f"{mnemonic}: {name} must be from 0 to {2**operand.width - 1}, not {value}")
+                raise ProgramError(
+                    f"{mnemonic}: {name} must be from 0 to {2**operand.width - 1}, not {value}"
+                )
             word |= value << operand.offset
         return cls(word)
 

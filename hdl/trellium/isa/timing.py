@@ -39,7 +39,11 @@ def cost_of(node: Node, layout: RingLayout | None) -> Cost:
         return Cost(unit, CHECK)
     if "width" not in operands and unit != Unit.LANES:
         words = ceil(operands.get("length", 0) / STREAM_BYTES)
-        overhead = {Unit.DMA: words + TRANSFER_OVERHEAD, Unit.ABSORB: ABSORB_OVERHEAD, Unit.PACK: SQUEEZE_OVERHEAD}
+        overhead = {
+            Unit.DMA: words + TRANSFER_OVERHEAD,
+            Unit.ABSORB: ABSORB_OVERHEAD,
+            Unit.PACK: SQUEEZE_OVERHEAD,
+        }
         return Cost(unit, words + overhead[unit], words=words)
     assert layout is not None
     if unit == Unit.LANES:

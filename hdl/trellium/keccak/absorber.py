@@ -20,7 +20,7 @@ PIECE = data.StructLayout(
 
 
 class LaneAligner(wiring.Component):
-    """Joins pieces of 0 to 8 bytes into lanes, a piece a cycle, and fills a message's last lane with zeros."""
+    """Joins pieces of 0 to 8 bytes into lanes, a piece a cycle. Zeros fill a message's last lane."""
 
     pieces: In(stream.Signature(PIECE))
     tokens: Out(stream.Signature(TOKEN))
@@ -33,7 +33,9 @@ class LaneAligner(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         piece, tokens, offset = self.pieces.payload, self.tokens, self.offset
-        rotated = wire(m, pick([piece.data.rotate_left(8 * k) for k in range(STREAM_BYTES)], offset), "rotated")
+        rotated = wire(
+            m, pick([piece.data.rotate_left(8 * k) for k in range(STREAM_BYTES)], offset), "rotated"
+        )
         total = wire(m, (offset + piece.count)[:4], "total")
         closing = piece.end != End.MORE
         flushing = closing & (offset != 0)
@@ -103,7 +105,11 @@ class Absorber(wiring.Component):
                 with m.If(left == 1):
                     m.next = "tail"
             with m.State("tail"), m.If(room):
-                m.d.sync += [pieces.valid.eq(1), piece.count.eq(i.tail), piece.data[: len(i.value)].eq(i.value)]
+                m.d.sync += [
+                    pieces.valid.eq(1),
+                    piece.count.eq(i.tail),
+                    piece.data[: len(i.value)].eq(i.value),
+                ]
                 m.next = "end"
             with m.State("end"), m.If(room):
                 m.d.sync += [pieces.valid.eq(1), piece.count.eq(0), piece.end.eq(i.end)]

@@ -29,7 +29,7 @@ class Sponge(wiring.Component):
 
     A block costs 24 cycles, and a message one more. The next message may fill the input buffer while this
     one is read. Output is the rate's lanes of each permuted state. After `End.SAVE` it is all 25 lanes,
-    starting with the state before its permutation: absorbing those at a rate of 25 takes the message up again.
+    starting with the state before its permutation: absorbing those at a rate of 25 resumes the message.
     """
 
     absorb: In(stream.Signature(TOKEN))
@@ -100,9 +100,14 @@ class Sponge(wiring.Component):
         m.d.comb += self.squeeze.grant.eq(self.squeeze.request & output.valid)
         with m.If(capture):
             m.d.sync += [output.valid.eq(1), output.index.eq(0)]
-            m.d.sync += [copy.eq(lane) for copy, lane in zip(output.lanes, self.permutation.state, strict=True)]
+            m.d.sync += [
+                copy.eq(lane) for copy, lane in zip(output.lanes, self.permutation.state, strict=True)
+            ]
         with m.Elif(self.squeeze.grant):
-            m.d.sync += [output.index.eq(output.index + 1), output.valid.eq(output.index + 1 != self.state.rate)]
+            m.d.sync += [
+                output.index.eq(output.index + 1),
+                output.valid.eq(output.index + 1 != self.state.rate),
+            ]
         # A buffer that has just been emptied keeps its lanes for the one cycle that this needs.
         m.d.sync += self.squeeze.data.eq(pick(output.lanes, delay(m, output.index, name="index")))
 

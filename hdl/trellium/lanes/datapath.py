@@ -49,9 +49,14 @@ class RowDatapath(wiring.Component):
         for lane in range(lanes):
             shared = [table[(1 << layer) + lane % (1 << layer)] for layer in range(self.profile.log_lanes)]
             twiddles.append(delay(m, pick([*shared, table[lane]], early.shared_layer), name="twiddle"))
-        constant = delay(m, broadcast(Mux(early.use_scalar, self.scalar, early.constant), narrow), name="constant")
+        constant = delay(
+            m, broadcast(Mux(early.use_scalar, self.scalar, early.constant), narrow), name="constant"
+        )
         # A `put` computes 0 + 1 * scalar in its own cells, and u + 1 * 0 in the others.
-        own = [(early.cell[1:] == cell >> 1) & (~narrow | (early.cell[0] == cell & 1)) for cell in range(2 * lanes)]
+        own = [
+            (early.cell[1:] == cell >> 1) & (~narrow | (early.cell[0] == cell & 1))
+            for cell in range(2 * lanes)
+        ]
         keep_u = delay(m, Cat(early.has_u & ~(early.put & mine) for mine in own), name="keep_u")
         keep_w = delay(m, Cat(~early.put | mine for mine in own), name="keep_w")
         inverse = delay(m, early.control.mode == Mode.DIF, name="inverse")
@@ -62,9 +67,15 @@ class RowDatapath(wiring.Component):
         for lane, butterfly in enumerate(self.butterflies):
             m.submodules[f"lane{lane}"] = butterfly
             u = Mux(inverse, adjacent[2 * lane], first[lane])
-            v = Mux(inverse, adjacent[2 * lane + 1], Mux(routing.swap, second[lane].rotate_left(HALF_BITS), second[lane]))
+            v = Mux(
+                inverse,
+                adjacent[2 * lane + 1],
+                Mux(routing.swap, second[lane].rotate_left(HALF_BITS), second[lane]),
+            )
             even, odd = halves(third[lane])
-            row = Cat(Mux(routing.spread == Spread.ODD, odd, even), Mux(routing.spread == Spread.EVEN, even, odd))
+            row = Cat(
+                Mux(routing.spread == Spread.ODD, odd, even), Mux(routing.spread == Spread.EVEN, even, odd)
+            )
             w = Mux(routing.w_is_row, row, Mux(routing.w_is_twiddle, twiddles[lane], constant))
             m.d.comb += butterfly.modulus.eq(self.modulus)
             m.d.sync += [

@@ -59,21 +59,24 @@ def plan_layout(profile: Profile) -> data.StructLayout:
 
 class Planner(wiring.Component):
     """Combinational. Transforms have constant geometry: with R rows, step j of every forward layer reads
-    rows j and j + R/2 and writes rows 2j and 2j + 1, and an inverse layer goes the other way. Each layer turns
-    the index's bits by one place, so after the last they are back in order, and butterfly b of layer l takes
-    twiddle 2^l + (b mod 2^l).
+    rows j and j + R/2 and writes rows 2j and 2j + 1, and an inverse layer goes the other way. Each layer
+    turns the index's bits by one place, so after the last they are back in order, and butterfly b of layer l
+    takes twiddle 2^l + (b mod 2^l).
     """
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        super().__init__({"config": In(CONFIG), "step": In(step_layout(profile)), "plan": Out(plan_layout(profile))})
+        super().__init__(
+            {"config": In(CONFIG), "step": In(step_layout(profile)), "plan": Out(plan_layout(profile))}
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         profile, config, step, plan = self.profile, self.config, self.step, self.plan
         i, j, routing = step.instruction, step.count, plan.routing
         forward, inverse, twist, get, put, multiply = (
-            wire(m, is_one_of(i, name), f"is_{name}") for name in ("ntt", "intt", "twist", "get", "put", "multiply")
+            wire(m, is_one_of(i, name), f"is_{name}")
+            for name in ("ntt", "intt", "twist", "get", "put", "multiply")
         )
         transform, rounds = forward | inverse, is_one_of(i, "divide", "shift")
         subtract = i.accumulate == Accumulate.SUBTRACT
@@ -95,13 +98,20 @@ class Planner(wiring.Component):
             (plan.reads[1], ~put, source, Mux(inverse, adjacent[1], Mux(forward, apart[1], row))),
             (plan.reads[2], multiply, i.b, j),
             (plan.writes[0], ~get & ~second, target, Mux(forward, adjacent[0], row)),
-            (plan.writes[1], transform | second, target, Mux(forward, adjacent[1], Mux(inverse, apart[1], j))),
+            (
+                plan.writes[1],
+                transform | second,
+                target,
+                Mux(forward, adjacent[1], Mux(inverse, apart[1], j)),
+            ),
         ]
         for access, enable, slot, slot_row in accesses:
             location = locate(profile, wire(m, slot, "slot"), wire(m, slot_row, "row"), config.last_row)
             m.d.comb += [access.enable.eq(enable), access.location.eq(location)]
 
-        layer = wire(m, Mux(inverse, config.layers - 1 - step.passes, step.passes)[: len(step.passes)], "layer")
+        layer = wire(
+            m, Mux(inverse, config.layers - 1 - step.passes, step.passes)[: len(step.passes)], "layer"
+        )
         first_row = wire(m, ((Const(1) << layer) >> profile.log_lanes)[: len(j)], "first_row")
         within = Cat(first_row[bit + 1 :].any() for bit in range(len(j)))
         mode = Signal(Mode)

@@ -55,7 +55,9 @@ class Thread(wiring.Component):
             self.steps.valid.eq(delay(m, Const(1), name="started") & ~self.waiting),
             step.instruction.eq(i),
             step.ends_pass.eq(step.count == delay(m, last_step, name="last_step")),
-            step.ends_instruction.eq(step.ends_pass & (~self.transforming | (step.passes + 1 == config.layers))),
+            step.ends_instruction.eq(
+                step.ends_pass & (~self.transforming | (step.passes + 1 == config.layers))
+            ),
         ]
         with m.If(self.steps.valid & self.steps.ready):
             m.d.sync += step.count.eq(step.count + 1)

@@ -55,7 +55,9 @@ class Lanes(wiring.Component):
             m.d.comb += thread.config.eq(self.config)
 
         # Each has a bit for each thread, and all are 0 in an empty stage.
-        tag = data.StructLayout({"owner": profile.threads, "resume": profile.threads, "finish": profile.threads})
+        tag = data.StructLayout(
+            {"owner": profile.threads, "resume": profile.threads, "finish": profile.threads}
+        )
         chosen_tag, issued_tag = Signal(tag), Signal(tag)
         chosen, issued = Signal(step_layout(profile)), Signal(plan_layout(profile))
         pending = Signal(len(self.reads))
@@ -106,7 +108,9 @@ class Lanes(wiring.Component):
                 port.data.eq(row),
             ]
         m.d.comb += [
-            Cat(t.resume for t in self.threads).eq(later(issued_tag.resume, WRITE_DELAY + 1 - RESUME_LEAD, "resume")),
+            Cat(t.resume for t in self.threads).eq(
+                later(issued_tag.resume, WRITE_DELAY + 1 - RESUME_LEAD, "resume")
+            ),
             Cat(t.finish for t in self.threads).eq(later(issued_tag.finish, WRITE_DELAY, "finish")),
         ]
         return m

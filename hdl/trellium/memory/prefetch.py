@@ -17,8 +17,8 @@ BUFFER_WIPE = data.StructLayout({"active": 1, "address": range(DEPTH)})
 class Prefetcher(wiring.Component):
     """Reads items 0, 1, ... while `enable` is high, as far ahead as its buffer has room.
 
-    It stops after `count` items, at least one, and pulses `just_fetched`; if `endless` it never stops. An item
-    reaches `source` two cycles after its data, and the stream can deliver one every cycle.
+    It stops after `count` items, at least one, and pulses `just_fetched`; if `endless` it never stops. An
+    item reaches `source` two cycles after its data, and the stream can deliver one every cycle.
     """
 
     def __init__(self, width: int, latency: int) -> None:

@@ -49,10 +49,16 @@ class Scratch(wiring.Component):
 
         reading = any_of(port.request for port in self.reads)
         source = wire(m, one_hot_select((port.grant, port.address) for port in self.reads), "source")
-        writing = any_of(port.grant & ~discard for port, discard in zip(self.writes, self.discard, strict=True))
+        writing = any_of(
+            port.grant & ~discard for port, discard in zip(self.writes, self.discard, strict=True)
+        )
         target = wire(m, one_hot_select((port.grant, port.address) for port in self.writes), "target")
         written = wire(m, one_hot_select((port.grant & ~self.wipe, port.data) for port in self.writes))
-        m.d.comb += [sweep.wipe.eq(self.wipe), sweep.written.eq(target[LOG_WAYS:]), self.clean.eq(sweep.clean)]
+        m.d.comb += [
+            sweep.wipe.eq(self.wipe),
+            sweep.written.eq(target[LOG_WAYS:]),
+            self.clean.eq(sweep.clean),
+        ]
 
         for number, (write, read) in enumerate(self.way_ports):
             m.submodules[f"way{number}"] = self.ways[number]

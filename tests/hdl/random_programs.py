@@ -1,0 +1,163 @@
+"""Random instruction streams on a few slots and scratch words, so that most instructions depend on others."""
+
+from trellium.isa.image import BufferSpec, Image
+from trellium.isa.rings import RingLayout, built_in_tables
+from trellium.isa.table import Accumulate, End, Instruction, Map, Sink, Spread
+from trellium.spec.ntt import Ring
+
+INPUT_BYTES = 8192
+
+
+class RandomProgram:
+    def __init__(self, random, profile, q, n, narrow):
+        self.random, self.profile, self.q, self.n, self.narrow = random, profile, q, n, narrow
+        self.bits = 12 if narrow else 24
+        self.code, self.stored = [], 0
+        self.poly_words = n * self.bits // 64
+        self.arena = min(self.poly_words + 64, profile.scratch_bytes // 8)
+        limit = min(profile.words // (n >> narrow), 128)
+        self.slots = random.sample(range(limit), 6)
+        rows = (n >> narrow) // profile.lanes
+        self.table = -(-built_in_tables(profile).rows // rows) * rows
+
+        modulus = RingLayout(Ring(q, n), profile).modulus
+        self.add("modulus", value=q, shift=modulus.shift, reciprocal=modulus.reciprocal)
+        self.add("ring", log_n=n.bit_length() - 1, narrow=narrow)
+        self.add("set", into=1, value=3)
+        for address in range(0, self.arena, 256):
+            self.add(
+                "load", buffer=1, address=address, length=8 * min(256, self.arena - address), value=address
+            )
+        self.twiddles()
+        for slot in self.slots:
+            self.decode(slot)
+
+    def image(self, length):
+        choices = [self.load, self.store, self.hash, self.decode, self.encode, self.twiddles, self.transform]
+        choices += [self.multiply, self.multiply, self.round, self.coefficient, self.branch]
+        for _ in range(length):
+            self.random.choice(choices)()
+        self.dump(self.arena)
+        for slot in self.slots:
+            self.add("encode", d=slot, width=self.bits)
+            self.dump(self.poly_words)
+        self.add("halt")
+        buffers = (BufferSpec("in", INPUT_BYTES, False), BufferSpec("out", self.stored, True))
+        return Image(self.profile, tuple(self.code), buffers)
+
+    def add(self, mnemonic, **operands):
+        self.code.append(Instruction.of(mnemonic, **operands))
+
+    def lanes(self, mnemonic, **operands):
+        self.add(mnemonic, thread=self.random.randrange(self.profile.threads), **operands)
+
+    def slot(self):
+        return self.random.choice(self.slots)
+
+    def place(self, length):
+        return self.random.randrange(self.arena - (length + 7) // 8 + 1)
+
+    def dump(self, words):
+        for address in range(0, words, 256):
+            self.store(address, 8 * min(256, words - address))
+
+    def load(self):
+        length = self.random.randint(1, self.random.choice((12, 400)))
+        offset = self.random.randrange(4000)
+        self.add("load", buffer=1, address=self.place(length), length=length, value=offset, counter=1)
+
+    def store(self, address=None, length=None):
+        length = length or self.random.randint(1, self.random.choice((12, 400)))
+        address = self.place(length) if address is None else address
+        self.add("store", buffer=2, address=address, length=length, value=self.stored)
+        self.stored += length
+
+    def field(self):
+        """Operands for a map that gives coefficients below q."""
+        r = self.random
+        if r.random() < 0.3:
+            return {"map": Map.BINOMIAL, "width": 2 * r.randint(1, min(self.bits // 2, self.q - 1))}
+        kept = r.choice((self.q.bit_length(), r.randint(1, self.q.bit_length())))
+        drop = r.randint(0, min(7, self.bits - kept))
+        return {"map": Map.REDUCE, "width": kept + drop, "drop": drop}
+
+    def sink(self):
+        return {"sink": self.random.choice([Sink.WRITE, *Sink]), "flag": self.random.randrange(4)}
+
+    def decode(self, slot=None):
+        field = self.field()
+        slot = self.slot() if slot is None else slot
+        address = self.place(self.n * field["width"] // 8)
+        self.add("decode", d=slot, address=address, flag=self.random.randrange(4), **field)
+
+    def encode(self):
+        width = self.random.randint(1, self.bits)
+        operands = {"d": self.slot(), "width": width, "address": self.place(self.n * width // 8)}
+        self.add("encode", **operands, **self.sink())
+        # Comparing with what has just been written is the only likely way to find no difference.
+        if self.random.random() < 0.5:
+            self.add("encode", **operands, sink=Sink.COMPARE, flag=self.random.randrange(4))
+
+    def twiddles(self):
+        width = self.q.bit_length()
+        self.add("twiddles", table=self.table, width=width, address=self.place(self.n * width // 8))
+
+    def hash(self):
+        r = self.random
+        rate = r.choice((9, 17, 21, r.randint(1, 25)))
+        for end in [End.MORE] * r.randrange(3) + [r.choice((End.PAD, End.PAD, End.SAVE))]:
+            length = r.choice((0, r.randint(0, 40), r.randint(0, 400), 8 * rate - 1, 8 * rate))
+            tail = {
+                "tail": r.randint(end == End.PAD, 3),
+                "value": r.getrandbits(24),
+                "counter": r.randrange(2),
+            }
+            self.add("absorb", address=self.place(length), length=length, rate=rate, end=end, **tail)
+        for last in [0] * r.randrange(3) + [1]:
+            if r.random() < 0.5 or rate < 9:
+                length = 8 * r.randint(1, 50)
+                self.add("squeeze", address=self.place(length), length=length, last=last, **self.sink())
+                continue
+            field = self.field()
+            if last and field["map"] == Map.REDUCE and r.random() < 0.7:
+                most = min(1 << field["width"] - field["drop"], self.q)
+                field |= {"map": Map.REJECT, "value": r.randint((most + 2) // 3, most)}
+            self.add("sample", d=self.slot(), last=last, **field)
+
+    def transform(self):
+        if self.q % 2 == 0:
+            return
+        d, c, a = self.random.sample(self.slots, 3)
+        if self.random.random() < 0.3:
+            a = c if (self.n >> self.narrow).bit_length() % 2 == 0 else d
+        self.lanes(self.random.choice(("ntt", "intt")), d=d, a=a, c=c, table=self.table)
+        self.lanes("scale", d=c, a=self.random.choice([s for s in self.slots if s != c]), value=1)
+
+    def elementwise(self):
+        accumulate = self.random.choice(list(Accumulate))
+        return {"d": self.slot(), "a": self.slot(), "c": self.slot(), "accumulate": accumulate}
+
+    def multiply(self):
+        r = self.random
+        kind = r.randrange(3 + self.narrow)
+        if kind == 0:
+            self.lanes("scale", value=r.getrandbits(self.bits), scalar=r.randrange(2), **self.elementwise())
+        elif kind == 3:
+            self.lanes("twist", d=self.slot(), a=self.slot(), table=self.table)
+        else:
+            spread = r.choice(list(Spread)) if self.narrow else Spread.NONE
+            self.lanes("multiply", b=self.slot(), spread=spread, **self.elementwise())
+
+    def round(self):
+        amount = self.random.randint(0, self.bits)
+        self.lanes("divide", value=self.random.randrange(self.q), **self.elementwise())
+        self.lanes("shift", value=self.random.randrange(1 << amount), amount=amount, **self.elementwise())
+
+    def coefficient(self):
+        self.lanes("get", a=self.slot(), value=self.random.randrange(self.n - 3), counter=1)
+        self.lanes("put", d=self.slot(), value=self.random.randrange(self.n))
+
+    def branch(self):
+        """Skips one instruction if a flag is set, which also shows the flag in the result."""
+        self.add("branch", flag=self.random.randrange(4), target=len(self.code) + 2)
+        self.lanes("scale", value=self.random.randrange(self.q), **self.elementwise())
