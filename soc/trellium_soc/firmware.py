@@ -63,14 +63,18 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
         includes = [f"-I{place}" for place in (folder, SOURCES / "include", PLATFORM, programs)]
         includes += [f"-isystem{LIBC / place}" for place in ("include", "tinystdio")]
         compiler = [*ZIG, "cc", *TARGET, *CODE, *includes]
-        objects = [f"{Path(name).stem}.o" for name in LIBC_SOURCES]
+        options: dict[Path, tuple[str, ...]] = dict.fromkeys(sources, WARNINGS)
+        options |= {LIBC / name: ("-fno-builtin",) for name in LIBC_SOURCES}
         with TemporaryDirectory(prefix="trellium-") as scratch:
             environment = os.environ | {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}
-            for name, target in zip(LIBC_SOURCES, objects, strict=True):
-                run_tool([*compiler, "-fno-builtin", "-c", LIBC / name, "-o", target], folder, environment)
-            link = ["-nostdlib", "-Wl,--gc-sections", "-T", "link.ld", "-o", "firmware.elf"]
-            run_tool([*compiler, *WARNINGS, *sources, *objects, *link], folder, environment)
-            run_tool([*ZIG, "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"], folder, environment)
+            objects = {source: Path(scratch) / f"{number}.o" for number, source in enumerate(options)}
+            for source, target in objects.items():
+                run_tool([*compiler, *options[source], "-c", source, "-o", target], folder, environment)
+            # Linking twice is far quicker than `zig objcopy`, which first compiles itself.
+            for output in (["-o", "firmware.elf"], ["-o", "firmware.bin", "--oformat=binary"]):
+                run_tool(
+                    [*ZIG, "ld.lld", "--gc-sections", "-T", "link.ld", *objects.values(), *output], folder
+                )
 
     ingredients: list[Ingredient] = [*folders, SOURCES / "include", Path(__file__), *generated.values()]
     ingredients += [version("ziglang"), version("pythondata-software-picolibc")]

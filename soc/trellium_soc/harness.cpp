@@ -59,8 +59,9 @@ EXPORT Simulation *simulation_open() {
     simulation->context.traceEverOn(true);
     simulation->soc.trace(&simulation->vcd, 99);
 #endif
-    // Initial blocks run now, and so before the firmware is loaded.
-    simulation->soc.eval();
+    // The cycle of power-on reset, in which the UART would lose a byte.
+    simulation->set_clock(false);
+    simulation->set_clock(true);
     return simulation;
 }
 
