@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from trellium.isa.profile import FLEX
+from trellium_host.device import Device
+from trellium_host.ml_kem import MlKem
+from trellium_soc.simulator import Simulator
+
+VECTORS = Path(__file__).parents[2] / "shared" / "vectors"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the long sweeps")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="a long sweep: run it with --slow"))
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    if not VECTORS.is_dir():
+        pytest.skip("the test vectors are not in ../shared/vectors")
+    return VECTORS
+
+
+@pytest.fixture
+def simulator():
+    """The SoC, fresh from reset, running the firmware server."""
+    with Simulator(FLEX) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def device(simulator):
+    return Device(FLEX, simulator, memory=simulator)
+
+
+@pytest.fixture(params=["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"])
+def kem(request):
+    """Each parameter set in turn."""
+    return MlKem(request.param, FLEX)
+
+
+@pytest.fixture
+def oracle(kem):
+    """kyber-py's implementation of the same set."""
+    from kyber_py import ml_kem
+
+    return getattr(ml_kem, kem.name.replace("-", "_"))

@@ -1,0 +1,60 @@
+"""ML-KEM through the C library on the RTL, against kyber-py."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from trellium.isa.registers import Status
+
+
+@pytest.mark.parametrize("runs", [3, pytest.param(100, marks=pytest.mark.slow)])
+def test_seeded_runs_match_kyber_py(device, kem, oracle, runs):
+    random = Random(runs)
+    calls, expected = [], []
+    for _ in range(runs):
+        seed, m, forged = map(random.randbytes, (kem.seed_bytes, kem.m_bytes, kem.c_bytes))
+        ek, dk = oracle.key_derive(seed)
+        k, c = oracle._encaps_internal(ek, m)
+        calls += [kem.keygen(seed), kem.encaps(ek, m), kem.decaps(dk, c), kem.decaps(dk, forged)]
+        calls += [kem.check_public_key(ek), kem.check_private_key(dk)]
+        expected += [(ek, dk), (c, k), (k,), (oracle.decaps(dk, forged),), (), ()]
+    assert [result.checked() for result in device.call_all(calls)] == expected
+
+
+def test_plain_forms_take_their_seeds_from_the_random_source(device, kem, oracle):
+    seed, m = bytes(range(64)), bytes(range(100, 132))
+    ek, dk = oracle.key_derive(seed)
+    k, c = oracle._encaps_internal(ek, m)
+    results = device.call_all([replace(kem.keygen(), entropy=seed), replace(kem.encaps(ek), entropy=m)])
+    assert [result.checked() for result in results] == [(ek, dk), (c, k)]
+
+
+def test_plain_forms_differ_each_time(device, kem):
+    first, second = device.call_all([kem.keygen(), kem.keygen()])
+    assert first.checked() != second.checked()
+
+
+def test_decapsulation_time_depends_only_on_the_public_key(device, kem, oracle):
+    random = Random(1)
+    ek, dk = oracle.key_derive(random.randbytes(kem.seed_bytes))
+    secret_bytes = len(ek) - 32
+    public_part = dk[secret_bytes:-32]
+    other_secret = oracle.key_derive(random.randbytes(kem.seed_bytes))[1][:secret_bytes]
+    secrets = [bytes(secret_bytes), b"\xff" * secret_bytes, other_secret]
+    keys = [secret + public_part + random.randbytes(32) for secret in secrets]
+    valid = [oracle._encaps_internal(ek, m)[1] for m in (bytes(32), b"\xff" * 32, random.randbytes(32))]
+    c = valid[-1]
+    invalid = [
+        bytes([c[0] ^ 1]) + c[1:],
+        c[:-1] + bytes([c[-1] ^ 128]),
+        bytes(len(c)),
+        random.randbytes(len(c)),
+    ]
+    calls = [kem.decaps(dk, each) for each in valid + invalid] + [kem.decaps(key, c) for key in keys]
+
+    # The first calls fill the CPU's instruction cache.
+    results = device.call_all(calls[:1] + calls, warm_up=True)[1:]
+    assert {result.status for result in results} == {Status.OK}
+    assert len({result.outputs for result in results}) == len(calls)
+    assert len({(result.core_cycles, result.call_cycles) for result in results}) == 1

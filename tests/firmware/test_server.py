@@ -1,0 +1,112 @@
+"""The firmware server's frames, commands and housekeeping."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from trellium.isa.profile import FLEX
+from trellium.isa.registers import Status
+from trellium_host.device import Device
+from trellium_host.errors import DeviceError
+from trellium_host.link import DELIMITER, OVERHEAD_CYCLES, decode_frame, encode_frame
+from trellium_host.ml_kem import MlKem
+from trellium_soc.protocol import JOB, MAX_DATA_BYTES, REQUEST, Command, Function, Job, Reply, Span
+
+WRITE = encode_frame(REQUEST.pack(9, Command.WRITE, 0, 4) + b"data")
+DAMAGED = {
+    "flipped bit": WRITE.replace(b"data", b"dbta"),
+    "lost byte": WRITE.replace(b"data", b"dat"),
+    "extra byte": WRITE.replace(b"data", b"datas"),
+    "cut short": WRITE[:5] + DELIMITER,
+    "one byte": b"\x01" + DELIMITER,
+    "too long": encode_frame(
+        REQUEST.pack(9, Command.WRITE, 0, MAX_DATA_BYTES + 1) + b"x" * (MAX_DATA_BYTES + 1)
+    ),
+}
+
+
+@pytest.fixture
+def kem():
+    return MlKem("ML-KEM-512", FLEX)
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_frame_is_reported_and_does_nothing(simulator, device, kem, damage):
+    simulator.send(DAMAGED[damage])
+    assert decode_frame(simulator.receive(DELIMITER, OVERHEAD_CYCLES)) == bytes([0, Reply.DAMAGED_FRAME])
+    assert device.arena.read(Span(0, 4)) == bytes(4)
+    assert device.call(kem.keygen()).status == Status.OK
+
+
+def test_the_link_recovers_from_noise(simulator, device):
+    simulator.send(b"noise")
+    with pytest.raises(DeviceError, match="damaged frame"):
+        device.link.request(Command.WRITE, Span(0, 3), b"one")
+    device.link.request(Command.WRITE, Span(0, 3), b"two")
+    assert device.link.request(Command.READ, Span(0, 3)) == b"two"
+
+
+# A COBS block holds 254 bytes, and a reply has two before its data.
+@pytest.mark.parametrize(
+    "data", [b"", bytes(40), *(b"x" * n for n in (248, 251, 252, 253)), b"x" * 252 + b"\0y"], ids=len
+)
+def test_bytes_cross_the_uart_unchanged(device, data):
+    device.link.request(Command.WRITE, Span(1, len(data)), data)
+    assert device.link.request(Command.READ, Span(1, len(data))) == data
+
+
+def test_malformed_requests_are_refused(device):
+    size = device.arena_size
+    for command, span, data in [
+        (Command.READ, Span(size, 1), b""),
+        (Command.READ, Span(0, MAX_DATA_BYTES + 1), b""),
+        (Command.CLEAR, Span(0xFFFFFFFF, 2), b""),
+        (Command.WRITE, Span(size - 1, 2), b"ab"),
+        (Command.WRITE, Span(0, 3), b"ab"),
+        (Command.RUN, Span(0, JOB.size - 4), b""),
+        (Command.RUN, Span(2, JOB.size), b""),
+    ]:
+        with pytest.raises(DeviceError, match="malformed"):
+            device.link.request(command, span, data)
+    for job in [
+        Job(len(Function)),
+        Job(Function.ML_KEM_DECAPS, parameter_set=3),
+        Job(Function.ML_KEM_DECAPS, (Span(size - 8, 8),)),
+        Job(Function.ML_KEM_KEYGEN, entropy=Span(size, 64)),
+        Job(Function.IMAGE),
+        Job(Function.IMAGE, (Span(2, 8),)),
+    ]:
+        with pytest.raises(DeviceError, match="malformed"):
+            device.execute([job])
+
+
+def test_entropy_is_gone_once_it_is_used(device, kem):
+    entropy = Span(0, 100)
+    device.arena.write(0, b"e" * entropy.length)
+    job = replace(kem.keygen().job, buffers=(Span(100, kem.ek_bytes), Span(1000, kem.dk_bytes)))
+    reports = device.execute([replace(job, entropy=entropy), job])
+    assert [report.status for report in reports] == [Status.OK, Status.NO_ENTROPY]
+    assert device.arena.read(entropy) == bytes(entropy.length)
+
+
+def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, oracle):
+    """As on a board: buffers too go in frames."""
+    device = Device(FLEX, simulator)
+    seed, m = Random(3).randbytes(64), Random(4).randbytes(32)
+    ek, dk = oracle.key_derive(seed)
+    k, c = oracle._encaps_internal(ek, m)
+    ram = simulator.layout.memories["sram"]
+
+    def assert_gone(secret):
+        contents = simulator.read(ram.start, len(ram))
+        assert not [start for start in range(len(secret) - 3) if secret[start : start + 4] in contents]
+
+    assert device.call(replace(kem.encaps(ek), entropy=m)).checked() == (c, k)
+    assert_gone(m)
+    assert_gone(k)
+    device = Device(FLEX, simulator, memory=simulator)
+    assert device.call(replace(kem.keygen(), entropy=seed)).checked() == (ek, dk)
+    assert_gone(seed)
+    assert device.call(replace(kem.encaps(ek[1:]), entropy=m)).status == Status.BAD_LENGTH
+    assert_gone(m)

@@ -1,0 +1,58 @@
+"""The CCTV and accumulated vectors, on the RTL. The host's tests run the ACVP ones."""
+
+import gzip
+import hashlib
+import io
+import json
+import re
+from random import Random
+
+import pytest
+
+from trellium.isa.registers import Status
+
+
+def read_fields(path):
+    """The hexadecimal values of a CCTV file, by name."""
+    found = re.findall(r"(?m)^(\w+) = ([0-9a-f]+)$", path.read_text(encoding="utf-8"))
+    return {name: bytes.fromhex(value) for name, value in found}
+
+
+@pytest.mark.parametrize("kind", ["intermediate", "unluckysample", "strcmp"])
+def test_cctv(device, kem, vectors, kind):
+    case = read_fields(vectors / "cctv-ml-kem" / kind / f"{kem.name}.txt")
+    assert device.call(kem.decaps(case["dk"], case["c"])).checked() == (case["K"],)
+    if kind != "strcmp":
+        assert device.call(kem.encaps(case["ek"], case["m"])).checked() == (case["c"], case["K"])
+
+
+@pytest.mark.parametrize("sample", [8, pytest.param(None, marks=pytest.mark.slow, id="all")])
+def test_cctv_keys_with_a_coefficient_out_of_range(device, kem, vectors, sample):
+    lines = gzip.decompress((vectors / "cctv-ml-kem" / "modulus" / f"{kem.name}.txt.gz").read_bytes()).split()
+    keys = [bytes.fromhex(line.decode()) for line in Random(0).sample(lines, sample or len(lines))]
+    calls = [call for ek in keys for call in (kem.check_public_key(ek), kem.encaps(ek, bytes(32)))]
+    assert {result.status for result in device.call_all(calls)} == {Status.BAD_PUBLIC_KEY}
+
+
+def test_accumulated(device, kem, vectors):
+    """The host makes the inputs and hashes the outputs. The firmware loops over the operations."""
+    runs = 100
+    lengths = (kem.seed_bytes, kem.m_bytes, kem.c_bytes)
+    stream = io.BytesIO(hashlib.shake_128().digest(runs * sum(lengths)))
+    seeds, messages, forgeries = zip(
+        *([stream.read(length) for length in lengths] for _ in range(runs)), strict=True
+    )
+
+    def outputs(operation, *arguments):
+        return zip(
+            *(result.checked() for result in device.call_all(list(map(operation, *arguments)))), strict=True
+        )
+
+    eks, dks = outputs(kem.keygen, seeds)
+    ciphertexts, keys = outputs(kem.encaps, eks, messages)
+    (rejections,) = outputs(kem.decaps, dks, forgeries)
+    transcript = b"".join(b"".join(run) for run in zip(eks, ciphertexts, keys, rejections, strict=True))
+    expected = json.loads((vectors / "accumulated.json").read_bytes())["ML-KEM"]["hashes"][kem.name][
+        str(runs)
+    ]
+    assert hashlib.shake_128(transcript).hexdigest(32) == expected

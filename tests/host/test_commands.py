@@ -1,0 +1,57 @@
+"""`demo`, `bench`, and the command line as a whole."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from trellium_host.benchmark import Measurement
+from trellium_host.peers import HOPE_MLKEM
+
+
+def test_demo(trellium):
+    printed = trellium("demo").out
+    sent, received = re.findall(r"\b[0-9a-f]{64}\b", printed)
+    assert sent == received != "0" * 64
+    assert re.findall(r"(?m)^(\w+) +[\d,]+ +[\d,]+$", printed) == ["keygen", "encaps", "decaps"]
+
+
+def test_a_cached_demo_imports_no_generator(trellium):
+    trellium("demo")
+    script = "import sys; from trellium_host.cli import main; main(['demo']); print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "trellium_host.cli" in modules
+    assert not modules & {"amaranth", "litex", "migen", "matplotlib", "trellium_programs"}
+
+
+def test_cycles_meet_their_targets(trellium, kem):
+    printed = trellium("bench", "--scheme", kem.name.lower(), "--runs", 4, "--seed", 1, "--json").out
+    measurements = [Measurement(**row) for row in json.loads(printed)]
+    assert [(each.scheme, each.operation, each.profile, each.runs) for each in measurements] == [
+        (kem.name, operation, "flex", 4) for operation in ("keygen", "encaps", "decaps")
+    ]
+    assert all(0 < each.call_cycles - each.core_cycles <= 600 for each in measurements), measurements
+    assert HOPE_MLKEM.ratio(measurements) <= 1.2
+
+
+def test_bench_shows_the_peers(trellium):
+    printed = trellium("bench", "--scheme", "ML-KEM-512", "--runs", 1).out
+    assert re.search(r"(?m)^keygen( +[\d,]+){3} +1,280 ", printed)
+    assert re.search(r"ratio to hope-mlkem [\d.]+, sapphire [\d.]+, cortex-m4 [\d.]+", printed)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "COMMAND"),
+        (("dance",), "'dance'"),
+        (("demo", "--profile", "huge"), "'huge'"),
+        (("bench", "--scheme", "RSA"), "unknown scheme 'RSA'"),
+        (("bench", "--runs", "0"), "must be from 1 to 10,000"),
+        (("bench", "--runs", "many"), "'many'"),
+    ],
+)
+def test_bad_usage(refused, arguments, cause):
+    refused(*arguments, cause=cause)

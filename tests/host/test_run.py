@@ -1,0 +1,105 @@
+"""The `run` command, on the manual's example."""
+
+import hashlib
+import re
+import shlex
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from trellium.isa.profile import FLEX
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+SOURCE = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]
+COMMAND, PRINTED = re.search(r"```console\n\$ \./run (.*?)\n(.*?)```", MANUAL, re.DOTALL).groups()
+EXAMPLE = shlex.split(COMMAND)
+
+
+@pytest.fixture(autouse=True)
+def example(tmp_path):
+    (tmp_path / "digest.py").write_text(SOURCE)
+
+
+@pytest.mark.parametrize("options", [[], ["--model"]], ids=["rtl", "model"])
+def test_the_manual_s_example(trellium, options):
+    assert trellium(*EXAMPLE, *options).out == PRINTED
+
+
+def test_a_source_with_a_bom_and_crlf(trellium):
+    Path("digest.py").write_bytes(SOURCE.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert trellium(*EXAMPLE, "--model").out == PRINTED
+
+
+def test_buffers_as_files(trellium):
+    Path("in=put").write_bytes(b"\r\n\0")
+    assert trellium("run", "digest.py", "--input", "message=in=put", "--output", "digest=out").out == ""
+    assert Path("out").read_bytes() == hashlib.sha3_256(b"\r\n\0").digest()
+    assert Path("out").stat().st_mode & 0o777 == 0o600
+
+
+def test_listing(trellium):
+    printed = trellium("run", "digest.py", "--listing").out
+    assert "# buffer 2: digest, 32 bytes, output" in printed
+    assert re.search(r"load.*absorb.*squeeze.*store.*halt", printed, re.DOTALL)
+
+
+def test_the_timeline_names_units_and_instructions_and_keeps_text_as_text(trellium):
+    name = r"<b>$\x$ & co.py"
+    Path(name).write_text(SOURCE)
+    trellium("run", name, "--hex", "message=000000", "--timeline", "time.svg")
+    texts = [element.text for element in ElementTree.parse("time.svg").findall(".//{*}text")]
+    assert any(text.startswith(f"{name}: ") for text in texts)
+    assert {"load", "absorb", "squeeze", "store", *FLEX.activities} <= {text.split(":")[0] for text in texts}
+    assert "keccak: 0" not in texts
+
+
+@pytest.mark.slow
+def test_vcd(trellium):
+    assert trellium(*EXAMPLE, "--vcd", "wave.vcd").out == PRINTED
+    wave = Path("wave.vcd").read_text()
+    code = re.search(r"\$var wire +1 (\S+) dma__cyc ", wave)[1]
+    assert f"\n1{code}\n" in wave
+
+
+def test_a_program_that_runs_too_long_is_aborted_and_writes_no_output(trellium):
+    Path("digest.py").write_text("def program(p): p.output('long', 8000).write(p.shake128(b'x').read(8000))")
+    printed = trellium("run", "digest.py", "--max-cycles", 1000, "--output", "long=out", status=1)
+    assert "ABORTED" in printed.err
+    assert [path.name for path in Path().iterdir()] == ["digest.py"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "'message' (3 bytes) is missing"),
+        ("--hex message=00", "has 1 bytes; it needs 3"),
+        ("--hex message=xyz", "not hexadecimal"),
+        ("--hex message", "a buffer's name"),
+        ("--hex massage=00", "no input 'massage'; its inputs are: message"),
+        ("--hex message=000000 --hex message=000000", "given twice"),
+        ("--input message=digest.py", "more than 3 bytes"),
+        ("--input message=absent", "absent: No such file"),
+        ("--hex message=000000 --output message=out", "no output 'message'"),
+        ("--hex message=000000 --output digest=digest.py", "would overwrite"),
+        ("--hex message=000000 --output digest=.", "it is a folder"),
+        ("--hex message=000000 --model --vcd wave.vcd", "need the RTL"),
+    ],
+)
+def test_bad_options(refused, options, cause):
+    refused("run", "digest.py", *options.split(), cause=cause)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("", "defines no function"),
+        ("def program(p)", "SyntaxError"),
+        ("def program(p):\n    p.dance()", "digest.py, line 2: AttributeError"),
+        ("def program(p):\n    p.input('a', 1).read(2)", "digest.py, line 2: a has 1 bytes"),
+        ("def program(p):\n    p.output('a', 1)", "never written"),
+    ],
+)
+def test_bad_programs(refused, source, cause):
+    Path("digest.py").write_text(source)
+    refused("run", "digest.py", cause=cause)

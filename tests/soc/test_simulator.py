@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import pytest
+
+from trellium.isa.profile import FLEX
+from trellium_host.device import Device
+from trellium_host.errors import DeviceError
+from trellium_host.ml_kem import MlKem
+from trellium_programs import SCHEMES
+from trellium_soc.simulated_soc import write_soc
+from trellium_soc.simulator_build import soc_folder
+from trellium_soc.tools import BuildError, run_tool
+
+
+def test_a_silent_firmware_costs_only_the_cycles_allowed(simulator):
+    assert simulator.receive(b"\0", cycles=1234) == b""
+    assert simulator.cycle == 1234
+
+
+def test_access_outside_the_memories_is_refused(simulator):
+    ram = simulator.layout.memories["sram"]
+    simulator.write(ram.stop - 2, b"ok")
+    assert simulator.read(ram.stop - 2, 2) == b"ok"
+    with pytest.raises(ValueError, match="no memory"):
+        simulator.write(ram.stop - 2, b"bad")
+
+
+def test_firmware_for_another_profile_is_refused(simulator):
+    with pytest.raises(DeviceError, match="other profile"):
+        Device(replace(FLEX, name="other"), simulator)
+
+
+def test_dma_moves_a_word_a_cycle_while_the_cpu_polls(simulator, device):
+    kem = MlKem("ML-KEM-1024", FLEX)
+    simulator.start_recording()
+    device.call(kem.keygen(bytes(64))).checked()
+    busy = sum(word >> FLEX.activities.index("bus") & 1 for word in simulator.stop_recording())
+    image = SCHEMES[kem.name].build("keygen", FLEX)
+    words = (len(image.code) + sum(spec.length for spec in image.buffers)) // 4
+    assert words <= busy < 1.3 * words
+
+
+def test_the_soc_is_generated_the_same_each_time(tmp_path):
+    """Otherwise its content could not be the key of the simulator's build."""
+    write_soc(FLEX, tmp_path)
+    assert (tmp_path / "soc.v").read_text() == (soc_folder(FLEX) / "soc.v").read_text()
+
+
+def test_a_missing_tool_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(BuildError, match="verilator is not installed"):
+        run_tool(["verilator"], tmp_path)
