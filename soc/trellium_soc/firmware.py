@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from elftools.elf.elffile import ELFFile
 from pythondata_software_picolibc import data_location as picolibc_folder
 
 from trellium.isa.profile import Profile
@@ -22,6 +23,7 @@ SOURCES = HERE / "c" if (HERE / "c").is_dir() else HERE.parents[1] / "firmware"
 PLATFORM = SOURCES / "apps" / "litex"
 SERVER = SOURCES / "apps" / "server"
 
+ELF = "firmware.elf"
 LIBC = Path(picolibc_folder) / "newlib" / "libc"
 LIBC_SOURCES = ("machine/riscv/memcpy.c", "machine/riscv/memset.S", "string/memcmp.c")
 
@@ -42,6 +44,15 @@ def _linker_script(layout: Layout) -> str:
     memories = {name: layout.memories[name] for name in ("rom", "sram")}
     regions = [f"{name} : ORIGIN = {at.start:#x}, LENGTH = {len(at):#x}" for name, at in memories.items()]
     return "\n".join(["MEMORY {", *regions, "}", (PLATFORM / "sections.ld").read_text()])
+
+
+def _rom_image(elf: Path, origin: int) -> bytes:
+    image = b""
+    with elf.open("rb") as stream:
+        for segment in ELFFile(stream).iter_segments("PT_LOAD"):
+            if data := segment.data():
+                image = image.ljust(segment["p_paddr"] - origin, b"\0") + data
+    return image
 
 
 def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER) -> Path:
@@ -70,11 +81,8 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
             objects = {source: Path(scratch) / f"{number}.o" for number, source in enumerate(options)}
             for source, target in objects.items():
                 run_tool([*compiler, *options[source], "-c", source, "-o", target], folder, environment)
-            # Linking twice is far quicker than `zig objcopy`, which first compiles itself.
-            for output in (["-o", "firmware.elf"], ["-o", "firmware.bin", "--oformat=binary"]):
-                run_tool(
-                    [*ZIG, "ld.lld", "--gc-sections", "-T", "link.ld", *objects.values(), *output], folder
-                )
+            run_tool([*ZIG, "ld.lld", "--gc-sections", "-T", "link.ld", *objects.values(), "-o", ELF], folder)
+        (folder / "firmware.bin").write_bytes(_rom_image(folder / ELF, layout.memories["rom"].start))
 
     ingredients: list[Ingredient] = [*folders, SOURCES / "include", Path(__file__), *generated.values()]
     ingredients += [version("ziglang"), version("pythondata-software-picolibc")]
