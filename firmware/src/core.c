@@ -77,13 +77,13 @@ trellium_status trellium_finish(void) {
         return running->last_status;
     }
     bool seeded = running->seed_length;
+    running->program = NULL;
+    running->last_status = TRELLIUM_OK;
     uint32_t state;
     do {
         state = REGISTER(TRELLIUM_STATE);
     } while (state & TRELLIUM_STATE_BUSY);
     trellium_acknowledge();
-    running->program = NULL;
-    running->last_status = TRELLIUM_OK;
     COMPILER_BARRIER();
     trellium_port_after_dma(program, running->buffers);
     trellium_status status =

@@ -1,7 +1,7 @@
 /* Starting the core, inside the library.
  *
  * A scheme's function knows how many buffers it has and which are outputs. Inlined there, the checks have no
- * loops left, and a call is up to 270 cycles shorter. */
+ * loops left, and save hundreds of cycles a call. */
 #ifndef TRELLIUM_LAUNCH_H
 #define TRELLIUM_LAUNCH_H
 
@@ -12,6 +12,7 @@
 #define REGISTER(offset) (*(volatile uint32_t *)((uintptr_t)(TRELLIUM_BASE) + (offset)))
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define UNROLLED _Pragma("GCC unroll 4")
 
 struct trellium_operation {
@@ -38,10 +39,11 @@ ALWAYS_INLINE trellium_buffer code_of(const trellium_program *program) {
     return (trellium_buffer){program->code, program->code_length};
 }
 
-/* Two ranges meet if either starts inside the other. A difference that wraps is too large to count. */
+/* The last byte of `a` lies from the start of `b` to less than both lengths past it. A distance that wraps is
+ * too large to count, so one comparison covers both ends. */
 ALWAYS_INLINE bool overlap(trellium_buffer a, trellium_buffer b) {
-    uintptr_t distance = (uintptr_t)a.data - (uintptr_t)b.data;
-    return (distance < b.length && a.length) || (-distance < a.length && b.length);
+    uintptr_t distance = (uintptr_t)a.data + (a.length - 1) - (uintptr_t)b.data;
+    return RARELY(distance < (a.length - 1) + b.length) && a.length && b.length;
 }
 
 ALWAYS_INLINE bool is_busy(void) {
@@ -80,25 +82,36 @@ ALWAYS_INLINE void set_buffer(size_t number, const void *data, uint32_t extent) 
     REGISTER(TRELLIUM_BUFFER_EXTENT(number)) = extent;
 }
 
+ALWAYS_INLINE void copy_buffers(trellium_buffer *to, const trellium_buffer *from, size_t count) {
+    UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        to[i] = (trellium_buffer){from[i].data, from[i].length};
+    }
+}
+
 /* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes. */
 ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trellium_buffer *buffers,
                                      size_t count, unsigned outputs) {
     trellium_status status = check(program, buffers, count, outputs);
-    if (__builtin_expect(status != TRELLIUM_OK, 0)) {
-        return trellium_fail(status, program, buffers);
+    if (RARELY(status != TRELLIUM_OK)) {
+        /* Passing a copy lets the compiler keep the caller's array in registers. */
+        trellium_buffer copy[TRELLIUM_BUFFERS - 1];
+        copy_buffers(copy, buffers, count);
+        return trellium_fail(status, program, copy);
     }
     set_buffer(0, program->code, program->code_length);
     UNROLLED
     for (size_t i = 0; i < count; i++) {
-        trellium_buffer buffer = buffers[i];
-        trellium_operation.buffers[i] = buffer;
-        set_buffer(i + 1, buffer.data,
-                   (uint32_t)buffer.length | (outputs >> i & 1 ? TRELLIUM_BUFFER_EXTENT_OUTPUT : 0));
+        uint32_t direction = outputs >> i & 1 ? TRELLIUM_BUFFER_EXTENT_OUTPUT : 0;
+        set_buffer(i + 1, buffers[i].data, (uint32_t)buffers[i].length | direction);
     }
-    trellium_operation.program = program;
     trellium_port_before_dma(program, buffers);
     COMPILER_BARRIER();
     REGISTER(TRELLIUM_CONTROL) = TRELLIUM_CONTROL_START;
+    /* The bookkeeping is free once the core runs. */
+    COMPILER_BARRIER();
+    copy_buffers(trellium_operation.buffers, buffers, count);
+    trellium_operation.program = program;
     return TRELLIUM_OK;
 }
 

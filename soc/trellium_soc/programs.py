@@ -31,7 +31,7 @@ def _program_in_c(name: str, image: Image) -> list[str]:
         f"static const uint32_t {name}_code[] = {{",
         *(f"    {' '.join(words[start : start + 8])}" for start in range(0, len(words), 8)),
         "};",
-        # The driver reads this on every call, and a cache line holds it.
+        # The driver reads this on every call, so it starts a cache line.
         f"static const _Alignas(32) trellium_program {name} = {{",
         f"    TRELLIUM_PROGRAMS_IDENTITY, {name}_code, {len(code)},",
         f"    {len(extents)}, {{{', '.join(extents)}}}}};",

@@ -58,3 +58,15 @@ def test_decapsulation_time_depends_only_on_the_public_key(device, kem, oracle):
     assert {result.status for result in results} == {Status.OK}
     assert len({result.outputs for result in results}) == len(calls)
     assert len({(result.core_cycles, result.call_cycles) for result in results}) == 1
+
+
+@pytest.mark.parametrize("operation", ["keygen", "encaps", "decaps"])
+def test_the_first_call_after_reset_costs_at_most_600_cycles_more_than_the_core(
+    device, kem, oracle, operation
+):
+    """The instruction cache is cold, which a mean over many calls would hide."""
+    ek, dk = oracle.key_derive(bytes(64))
+    arguments = {"keygen": [bytes(64)], "encaps": [ek, bytes(32)], "decaps": [dk, bytes(kem.c_bytes)]}
+    result = device.call(getattr(kem, operation)(*arguments[operation]))
+    assert result.status == Status.OK
+    assert 0 < result.call_cycles - result.core_cycles <= 600
