@@ -55,3 +55,18 @@ def test_bench_shows_the_peers(trellium):
 )
 def test_bad_usage(refused, arguments, cause):
     refused(*arguments, cause=cause)
+
+
+def test_area_prints_what_synthesis_reports(trellium, monkeypatch):
+    report = {
+        "xc7": {"lut": 1001, "ff": 2, "dsp": 3, "bram36": 4.5},
+        "ecp5": {"lut4": 5, "ff": 6, "dsp": 7, "ebr": 8, "fmax_mhz": 9.04, "routed": False},
+        "gate_equivalents": 10,
+    }
+    monkeypatch.setattr("trellium_soc.synthesis.measure_area", lambda profile: report)
+    assert json.loads(trellium("area", "--json").out) == report
+    printed = " ".join(trellium("area").out.split())
+    assert (
+        "Artix-7 1,001 2 3 4.5 RAMB36 ECP5 5 6 7 8 EBR ECP5 clock: 9.0 MHz, estimated after placement"
+        in printed
+    )
