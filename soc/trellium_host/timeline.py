@@ -55,7 +55,9 @@ def draw_timeline(image: Image, activity: Sequence[int], core_cycles: int, title
         labels.append(f"{name}: {sum(length for _, length in runs):,}")
         for mnemonic, its_runs in _runs_by_mnemonic(image, row, runs).items():
             colour = colours.setdefault(mnemonic, palette[(len(colours) - 1) % len(palette)])
-            legend[mnemonic] = axes.broken_barh(its_runs, (row - 0.4, 0.8), facecolors=colour)
+            legend[mnemonic] = axes.broken_barh(
+                its_runs, (row - 0.4, 0.8), facecolors=colour, edgecolor="white", linewidth=0.3
+            )
     axes.axvline(core_cycles, color="black", linestyle="--", linewidth=0.8)
     axes.set_yticks(range(len(names)), labels)
     axes.set(xlabel="cycle", ylabel="unit: busy cycles", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
