@@ -3,4 +3,8 @@
 from . import ml_kem
 from .scheme import Scheme
 
-SCHEMES = {name: Scheme(parameters, ml_kem.SOURCES) for name, parameters in ml_kem.PARAMETER_SETS.items()}
+SCHEMES = {
+    name: Scheme(parameters, family.SOURCES)
+    for family in (ml_kem,)
+    for name, parameters in family.PARAMETER_SETS.items()
+}

@@ -1,6 +1,7 @@
 """ML-KEM: FIPS 203. Names follow the standard's."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trellium.isa.builder import Bytes, Input, Poly, Program
 from trellium.isa.registers import Status
@@ -31,6 +32,13 @@ class Parameters:
     @property
     def ciphertext_parts(self) -> list[int]:
         return [32 * self.du] * self.k + [32 * self.dv]
+
+
+class PrivateKey(NamedTuple):
+    dk_pke: list[Bytes]
+    ek: list[Bytes]
+    h: Bytes
+    z: Bytes
 
 
 PARAMETER_SETS = {
@@ -95,24 +103,29 @@ def read_checked_ek(p: Program, params: Parameters) -> tuple[list[Bytes], list[P
     return ek, t
 
 
-def read_checked_dk(p: Program, params: Parameters) -> tuple[list[Bytes], list[Bytes], Bytes, Bytes]:
-    """Section 7.3's hash check. Returns the key's four parts."""
+def read_checked_dk(p: Program, params: Parameters) -> PrivateKey:
+    """Section 7.3's hash check."""
     p.use_ring(ML_KEM_RING)
     dk = p.input("dk", params.dk_bytes)
     dk_pke = [dk.read(POLY_BYTES) for _ in range(params.k)]
     ek = read_ek(p, params, dk)
     h, z = dk.read().split(SEED_BYTES)
     p.check(p.differs([p.sha3_256(ek)], [h]), Status.BAD_PRIVATE_KEY, declassify=True)
-    return dk_pke, ek, h, z
+    return PrivateKey(dk_pke, ek, h, z)
 
 
-def keygen(p: Program, params: Parameters) -> None:
+def expand_seed(p: Program, params: Parameters) -> PrivateKey:
     """Algorithm 16."""
     p.use_ring(ML_KEM_RING)
     d, z = p.input("seed", 2 * SEED_BYTES).read().split(SEED_BYTES)
     ek, dk_pke = pke_generate_keys(p, params, d)
+    return PrivateKey(dk_pke, ek, p.sha3_256(ek), z)
+
+
+def keygen(p: Program, params: Parameters) -> None:
+    dk_pke, ek, h, z = expand_seed(p, params)
     p.output("ek", params.ek_bytes).write(*ek)
-    p.output("dk", params.dk_bytes).write(*dk_pke, *ek, p.sha3_256(ek), z)
+    p.output("dk", params.dk_bytes).write(*dk_pke, *ek, h, z)
 
 
 def encaps(p: Program, params: Parameters) -> None:
@@ -124,9 +137,9 @@ def encaps(p: Program, params: Parameters) -> None:
     p.output("k", SEED_BYTES).write(key)
 
 
-def decaps(p: Program, params: Parameters) -> None:
+def decapsulate(p: Program, params: Parameters, private_key: PrivateKey) -> None:
     """Algorithm 18."""
-    dk_pke, ek, h, z = read_checked_dk(p, params)
+    dk_pke, ek, h, z = private_key
     ciphertext = p.input("c", sum(params.ciphertext_parts), secret=False)
     c = [ciphertext.read(length) for length in params.ciphertext_parts]
     m = pke_decrypt(p, params, dk_pke, c)
@@ -137,6 +150,14 @@ def decaps(p: Program, params: Parameters) -> None:
     p.output("k", SEED_BYTES).write(p.select(mismatch, rejection_key, key))
 
 
+def decaps(p: Program, params: Parameters) -> None:
+    decapsulate(p, params, read_checked_dk(p, params))
+
+
+def decaps_from_seed(p: Program, params: Parameters) -> None:
+    decapsulate(p, params, expand_seed(p, params))
+
+
 def check_public_key(p: Program, params: Parameters) -> None:
     read_checked_ek(p, params)
 
@@ -145,6 +166,4 @@ def check_private_key(p: Program, params: Parameters) -> None:
     read_checked_dk(p, params)
 
 
-SOURCES = {
-    source.__name__: source for source in (keygen, encaps, decaps, check_public_key, check_private_key)
-}
+SOURCES = (keygen, encaps, decaps, decaps_from_seed, check_public_key, check_private_key)

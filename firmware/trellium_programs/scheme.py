@@ -1,6 +1,6 @@
 """A scheme: a set of parameters, and a program source for each of its operations."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,13 @@ from trellium.isa.profile import Profile
 @dataclass(frozen=True)
 class Scheme:
     parameters: Any
-    sources: Mapping[str, Callable[[Program, Any], None]]
+    sources: Sequence[Callable[[Program, Any], None]]
 
     @property
     def operations(self) -> tuple[str, ...]:
-        return tuple(self.sources)
+        return tuple(source.__name__ for source in self.sources)
 
     def build(self, operation: str, profile: Profile) -> Image:
         program = Program(profile)
-        self.sources[operation](program, self.parameters)
+        self.sources[self.operations.index(operation)](program, self.parameters)
         return program.build()

@@ -29,15 +29,15 @@ class Core(wiring.Component):
     """`bus` takes the CPU's register accesses, and `dma` reaches the program and its buffers.
 
     There is one clock and three resets. The registers and memories have the SoC's. The sequencer and the bus
-    master are also reset between programs, and the units also by `cancel`. So no register outlives a program,
-    and a wipe has only the memories to clear.
+    master are also reset between programs, and the units also by `cancel`. A wipe clears the memories, and
+    their zeros then flush the data registers that have no reset.
     """
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.registers = Registers(profile)
         self.polynomials = PolynomialMemory(profile)
-        self.scratch = Scratch(profile, readers=4, writers=2)
+        self.scratch = Scratch(profile, readers=5, writers=3)
         self.twiddles = TwiddleMemory(profile)
         self.master = BurstMaster()
         self.fetcher = Fetcher()
@@ -120,6 +120,8 @@ class Core(wiring.Component):
             *(unit.config.eq(sequencer.config) for unit in (self.unpacker, self.packer, self.lanes)),
             *(mine.eq(theirs) for mine, theirs in zip(self.transfer.buffers, registers.buffers, strict=True)),
             fetcher.program.eq(registers.buffers[PROGRAM_BUFFER]),
+            Cat(sequencer.lengths).eq(Cat(buffer.length for buffer in registers.buffers)),
+            registers.cancel.eq(sequencer.cancel),
             fetcher.jump.eq(sequencer.jump),
             fetcher.target.eq(sequencer.target),
             sequencer.stranded.eq(fetcher.stranded),
@@ -129,7 +131,7 @@ class Core(wiring.Component):
             sequencer.room.eq(scoreboard.room),
             sequencer.empty.eq(scoreboard.empty),
             sequencer.blocked.eq(scoreboard.blocked),
-            sequencer.set_flags.eq(self.unpacker.set_flags | self.packer.set_flags),
+            sequencer.set_flags.eq(self.unpacker.set_flags | self.packer.set_flags | self.lanes.set_flags),
             self.packer.flags.eq(sequencer.flags),
         ]
 
@@ -139,11 +141,11 @@ class Core(wiring.Component):
         for unit_port, memory_port in (
             (transfer.port, self.master.transfer),
             *zip(
-                (transfer.read, unpacker.scratch, packer.read, self.absorber.scratch),
+                (transfer.read, unpacker.scratch, *packer.reads, self.absorber.scratch),
                 scratch.reads,
                 strict=True,
             ),
-            *zip((transfer.write, packer.write), scratch.writes, strict=True),
+            *zip((transfer.write, *packer.writes), scratch.writes, strict=True),
             *zip(lanes.reads, polynomials.lane_reads, strict=True),
             *zip(lanes.writes, polynomials.lane_writes, strict=True),
             (unpacker.rows, polynomials.unpack),
@@ -157,7 +159,6 @@ class Core(wiring.Component):
         m.d.comb += [
             self.master.write_data.eq(transfer.write_data),
             transfer.write_taken.eq(self.master.write_taken),
-            scratch.discard[1].eq(packer.discard),
         ]
         # The scoreboard lets only one of the two read the sponge at a time.
         squeeze = self.sponge.squeeze

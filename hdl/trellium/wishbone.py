@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 BUS_BYTES = 4
 
 
-class CycleType(enum.Enum, shape=3):
+class CycleType(enum.Enum):
     CLASSIC = 0b000
     INCREMENTING = 0b010
     END_OF_BURST = 0b111

@@ -19,7 +19,7 @@ LIBRARY = "simulation.so"
 MAX_JOBS = 4
 
 VERILATOR_OPTIONS = (
-    *("--cc", "--exe", "--build", "--top-module", "soc", "-o", LIBRARY),
+    *("--cc", "--exe", "--build", "-o", LIBRARY),
     *("-O3", "--x-assign", "fast", "--x-initial", "fast", "--noassert", "--no-timing"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-COMBDLY", "--timescale", "1ns/1ps"),
     *("--output-split", "60000", "--output-split-cfuncs", "2000"),
@@ -42,23 +42,25 @@ def soc_folder(profile: Profile) -> Path:
     return cached("soc", [*sources, *versions, repr((profile, REGION_BYTES))], build, "Generating the SoC")
 
 
-def simulator_library(profile: Profile, vcd: bool = False) -> Path:
-    """The library that harness.cpp describes. One that can write a VCD is slower, and is built apart."""
-    core = core_verilog(profile)
-    soc = soc_folder(profile)
-    sources = [HERE / "harness.vlt", HERE / "harness.cpp", soc / "soc.v", soc / "cpu.v", core]
-    options = [*VERILATOR_OPTIONS, *(["--trace"] if vcd else [])]
+def verilate(name: str, top: str, sources: list[Path], vcd: bool = False) -> Path:
+    """A shared library of the Verilog and the C++ that drives it."""
+    options = [*VERILATOR_OPTIONS, "--top-module", top, *(["--trace"] if vcd else [])]
 
     def build(folder: Path) -> None:
         # Verilator's makefiles fail on a path with a space in it, which the cache's or the sources' may have.
-        with TemporaryDirectory(prefix="trellium-") as name:
-            work = Path(name)
+        with TemporaryDirectory(prefix="trellium-") as temporary:
+            work = Path(temporary)
             for source in sources:
                 shutil.copy(source, work)
             jobs = str(min(os.cpu_count() or 1, MAX_JOBS))
             run_tool(["verilator", *options, "-j", jobs, *(source.name for source in sources)], work)
             shutil.copy(work / "obj_dir" / LIBRARY, folder)
 
-    return (
-        cached("simulator", [*sources, *options], build, "Compiling the simulator with Verilator") / LIBRARY
-    )
+    return cached(name, [*sources, *options], build, f"Compiling the {name} with Verilator") / LIBRARY
+
+
+def simulator_library(profile: Profile, vcd: bool = False) -> Path:
+    """The library that harness.cpp describes. One that can write a VCD is slower, and is built apart."""
+    core, soc = core_verilog(profile), soc_folder(profile)
+    sources = [HERE / "harness.vlt", HERE / "harness.cpp", soc / "soc.v", soc / "cpu.v", core]
+    return verilate("simulator", "soc", sources, vcd)

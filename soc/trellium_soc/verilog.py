@@ -6,9 +6,10 @@ from pathlib import Path
 import trellium
 from trellium.isa.profile import Profile
 
-from .cache import cached
+from .cache import Ingredient, cached
 
 MODULE = "trellium"
+SHARED = ("profile", "registers", "rings", "rules", "table")
 
 
 def core_verilog(profile: Profile) -> Path:
@@ -22,5 +23,10 @@ def core_verilog(profile: Profile) -> Path:
 
         (folder / f"{MODULE}.v").write_text(verilog.convert(Core(profile), name=MODULE, emit_src=False))
 
-    ingredients = [Path(trellium.__file__).parent, repr(profile), version("amaranth")]
+    # The builder and the model have no say in the gateware.
+    package = Path(trellium.__file__).parent
+    sources = [
+        file for file in sorted(package.rglob("*.py")) if file.parent.name != "isa" or file.stem in SHARED
+    ]
+    ingredients: list[Ingredient] = [*sources, repr(profile), version("amaranth")]
     return cached("core", ingredients, build, f"Generating the {profile.name} core") / f"{MODULE}.v"

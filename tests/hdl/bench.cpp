@@ -37,7 +37,8 @@ void answer(Bench &b) {
     }
     b.primed = c.dma___05Fcti == 2;
     uint64_t address = uint64_t{c.dma___05Fadr} * 4;
-    b.bus_digest = b.bus_digest * 1000003 + (address << 32 | b.traced << 5 | c.dma___05Fwe << 4 | c.dma___05Fsel);
+    b.bus_digest =
+        b.bus_digest * 1000003 + (address << 32 | b.traced << 5 | c.dma___05Fwe << 4 | c.dma___05Fsel);
     if (++b.beats == b.fail_at_beat || address >= MEMORY_BYTES) {
         c.dma___05Ferr = 1;
         return;

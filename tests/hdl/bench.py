@@ -34,6 +34,7 @@ class Result:
     status: Status
     outputs: dict
     cycles: int
+    retries: int
     bus_digest: int
 
 
@@ -82,7 +83,9 @@ class Bench:
         start = self.library.bench_state(self.handle, ctypes.byref(size))
         return ctypes.string_at(start, size.value)
 
-    def prepare(self, image, inputs, *, offset=0, wait_percent=0, fail_at_beat=0, scramble=False):
+    def prepare(
+        self, image, inputs, *, offset=0, lengths=None, wait_percent=0, fail_at_beat=0, scramble=False
+    ):
         """Lays the program and its buffers out, each `offset` bytes past a word, between guard bytes."""
         shared = self.shared
         shared.wait_percent, shared.fail_at_beat = wait_percent, fail_at_beat
@@ -92,11 +95,12 @@ class Bench:
         self.set_buffer(r.PROGRAM_BUFFER, PROGRAM_AT, len(image.code))
         self.spans, address = {}, BUFFERS_AT
         for number, spec in enumerate(image.buffers, start=1):
-            self.spans[spec] = span = slice(address + offset, address + offset + spec.length)
+            length = (lengths or {}).get(spec.name, spec.length) if spec.output else len(inputs[spec.name])
+            self.spans[spec] = span = slice(address + offset, address + offset + length)
             if not spec.output:
                 self.memory[span] = inputs[spec.name]
-            self.set_buffer(number, span.start, spec.length, spec.output)
-            address += spec.length + 16 & ~3
+            self.set_buffer(number, span.start, length, spec.output)
+            address += length + 16 & ~3
 
     def start(self):
         self.shared.random = self.shared.beats = self.shared.traced = self.shared.bus_digest = 0
@@ -108,7 +112,7 @@ class Bench:
         inside = sum(sum(map(bool, self.writes[span])) for spec, span in self.spans.items() if spec.output)
         assert SIZE - bytes(self.writes).count(0) == inside, "the core wrote outside its outputs"
         status, cycles = Status(self.read(r.STATE, "status")), self.read(r.CYCLES, "value")
-        return Result(status, outputs, cycles, self.shared.bus_digest)
+        return Result(status, outputs, cycles, self.read(r.RETRIES, "value"), self.shared.bus_digest)
 
     def run(self, image, inputs, **options):
         self.wait_for_wipe()

@@ -6,6 +6,12 @@ from trellium.isa.table import Accumulate, End, Instruction, Map, Sink, Spread
 from trellium.spec.ntt import Ring
 
 INPUT_BYTES = 8192
+SPARSE_FROM = 7168
+
+
+def random_input(random):
+    sparse = (random.getrandbits(8) * (random.random() < 0.06) for _ in range(INPUT_BYTES - SPARSE_FROM))
+    return {"in": random.randbytes(SPARSE_FROM) + bytes(sparse)}
 
 
 class RandomProgram:
@@ -14,7 +20,7 @@ class RandomProgram:
         self.bits = 12 if narrow else 24
         self.code, self.stored = [], 0
         self.poly_words = n * self.bits // 64
-        self.arena = min(self.poly_words + 64, profile.scratch_bytes // 8)
+        self.arena = min(max(self.poly_words, 48) + 64, profile.scratch_bytes // 8)
         limit = min(profile.words // (n >> narrow), 128)
         self.slots = random.sample(range(limit), 6)
         rows = (n >> narrow) // profile.lanes
@@ -35,6 +41,7 @@ class RandomProgram:
     def image(self, length):
         choices = [self.load, self.store, self.hash, self.decode, self.encode, self.twiddles, self.transform]
         choices += [self.multiply, self.multiply, self.round, self.coefficient, self.branch]
+        choices += [self.positions] + [self.limit, self.hint] * (not self.narrow)
         for _ in range(length):
             self.random.choice(choices)()
         self.dump(self.arena)
@@ -77,6 +84,10 @@ class RandomProgram:
         r = self.random
         if r.random() < 0.3:
             return {"map": Map.BINOMIAL, "width": 2 * r.randint(1, min(self.bits // 2, self.q - 1))}
+        if r.random() < 0.3 and not self.narrow:
+            width = r.randint(1, self.q.bit_length() - 1)
+            value = r.choice((r.randrange(self.q), 1 << width - 1, ((1 << width) - 1) // 2))
+            return {"map": Map.CENTRE, "width": width, "value": value}
         kept = r.choice((self.q.bit_length(), r.randint(1, self.q.bit_length())))
         drop = r.randint(0, min(7, self.bits - kept))
         return {"map": Map.REDUCE, "width": kept + drop, "drop": drop}
@@ -93,6 +104,8 @@ class RandomProgram:
     def encode(self):
         width = self.random.randint(1, self.bits)
         operands = {"d": self.slot(), "width": width, "address": self.place(self.n * width // 8)}
+        if self.random.random() < 0.5 and not self.narrow:
+            operands |= {"centred": 1, "value": self.random.randrange(self.q)}
         self.add("encode", **operands, **self.sink())
         # Comparing with what has just been written is the only likely way to find no difference.
         if self.random.random() < 0.5:
@@ -114,14 +127,19 @@ class RandomProgram:
             }
             self.add("absorb", address=self.place(length), length=length, rate=rate, end=end, **tail)
         for last in [0] * r.randrange(3) + [1]:
+            if last and r.random() < 0.15:
+                self.add("ball", address=self.place(256), weight=r.randint(1, 64), last=1)
+                continue
             if r.random() < 0.5 or rate < 9:
-                length = 8 * r.randint(1, 50)
+                length = r.randint(1, 400)
                 self.add("squeeze", address=self.place(length), length=length, last=last, **self.sink())
                 continue
             field = self.field()
             if last and field["map"] == Map.REDUCE and r.random() < 0.7:
                 most = min(1 << field["width"] - field["drop"], self.q)
                 field |= {"map": Map.REJECT, "value": r.randint((most + 2) // 3, most)}
+            elif last and not self.narrow and self.q > 8:
+                field = {"map": Map.SMALL, "width": 4, "value": r.choice((2, 4))}
             self.add("sample", d=self.slot(), last=last, **field)
 
     def transform(self):
@@ -150,14 +168,49 @@ class RandomProgram:
 
     def round(self):
         amount = self.random.randint(0, self.bits)
-        self.lanes("divide", value=self.random.randrange(self.q), **self.elementwise())
-        self.lanes("shift", value=self.random.randrange(1 << amount), amount=amount, **self.elementwise())
+        self.lanes("divide", value=self.random.randint(1, self.q), **self.elementwise())
+        shift = {
+            "value": self.random.randrange(1 << amount),
+            "amount": amount,
+            "down": self.random.randrange(2),
+        }
+        self.lanes("shift", **shift, **self.elementwise())
+
+    def limit(self):
+        """The bound is near the largest of n random coefficients, so that both outcomes are likely."""
+        bound = max(1, self.q // 2 - self.random.randint(0, self.q // self.n))
+        self.lanes("limit", value=bound, flag=(flag := self.random.randrange(4)), **self.elementwise())
+        self.branch(flag)
+
+    def hint(self):
+        if self.q % 2:
+            halves = 2 * self.random.randint(1, min(63, self.q))
+            self.lanes(
+                "hint",
+                d=self.slot(),
+                a=self.slot(),
+                c=self.slot(),
+                amount=self.random.randrange(8),
+                value=halves,
+            )
+
+    def positions(self):
+        """Gathers sparse bitmaps, or ones that overflow the list, and scatters the list again."""
+        r = self.random
+        address = self.place(384)
+        operands = {"address": address, "weight": r.randint(0, 120), "rows": r.randint(1, 8)}
+        if r.random() < 0.7:
+            self.add("load", buffer=1, address=address, length=256, value=SPARSE_FROM + r.randrange(700))
+        self.add("gather", flag=(flag := r.randrange(4)), **operands)
+        self.branch(flag)
+        self.add("scatter", flag=flag, **operands)
+        self.branch(flag)
 
     def coefficient(self):
         self.lanes("get", a=self.slot(), value=self.random.randrange(self.n - 3), counter=1)
         self.lanes("put", d=self.slot(), value=self.random.randrange(self.n))
 
-    def branch(self):
+    def branch(self, flag=None):
         """Skips one instruction if a flag is set, which also shows the flag in the result."""
-        self.add("branch", flag=self.random.randrange(4), target=len(self.code) + 2)
+        self.add("branch", flag=self.random.randrange(4) if flag is None else flag, target=len(self.code) + 2)
         self.lanes("scale", value=self.random.randrange(self.q), **self.elementwise())

@@ -65,7 +65,7 @@ BAD_INSTRUCTIONS = {
     "a ring too large": [op("ring", log_n=12)],
     "a modulus of one": [op("modulus", value=1)],
     "a wide modulus in narrow lanes": [op("modulus", value=4096), SETUP[1], op("scale")],
-    "a slot past the end": [SETUP[0], op("ring", log_n=8), op("scale", d=64)],
+    "a slot past the end": [SETUP[0], op("ring", log_n=9), op("scale", d=64)],
     "a thread that is not there": [*SETUP, op("scale", thread=2)],
     "scratch past the end": [op("load", buffer=1, address=2047, length=9)],
     "an empty transfer": [op("load", buffer=1)],
@@ -113,7 +113,7 @@ def test_random_instructions_end_as_in_the_model(bench):
         operation = random.choice([o for o in OPERATIONS if o.mnemonic not in ("halt", "check", "sample")])
         word = operation.opcode | random.getrandbits(64) & random.getrandbits(64) & operation.mask & ~0x3F
         # A jump backwards would never end.
-        if Instruction(word).target > 3 or operation.mnemonic != "jump":
+        if Instruction(word).target > 3 or operation.mnemonic not in ("jump", "span"):
             image = program(*SETUP, Instruction(word))
             statuses.add(status := model.run(image, INPUTS).status)
             assert bench.run(image, INPUTS).status == status, hex(word)

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from hdl.bench import bench_for
-from hdl.random_programs import INPUT_BYTES, RandomProgram
+from hdl.random_programs import RandomProgram, random_input
 from trellium.isa import model
 from trellium.isa.profile import FLEX, Profile
 from trellium.isa.registers import Status
@@ -24,7 +24,14 @@ RINGS = [
     ((1 << 24) - 1, 2048, False),
 ]
 SMALL = Profile(
-    "small", lanes=1, threads=1, banks=2, queue_depth=2, twiddle_rows=4096, moduli=(3329, 8380417)
+    "small",
+    lanes=1,
+    threads=1,
+    banks=2,
+    words=16384,
+    queue_depth=2,
+    twiddle_rows=4096,
+    moduli=(3329, 8380417),
 )
 OTHER_PROFILES = [
     SMALL,
@@ -37,7 +44,7 @@ OTHER_PROFILES = [
 def check(profile, ring, seed):
     random = Random(f"{ring} {seed}")
     image = RandomProgram(random, profile, *ring).image(40)
-    inputs = {"in": random.randbytes(INPUT_BYTES)}
+    inputs = random_input(random)
     expected = model.run(image, inputs)
     assert expected.status == Status.OK, expected.reason
     result = bench_for(profile).run(image, inputs, offset=seed % 4, wait_percent=random.choice((0, 0, 50)))

@@ -64,10 +64,10 @@ def test_fused_sums(ring):
     t = Polynomials(ring, 2)
     p, (f, g), q = t.p, t.polys, ring.q
     pairs = list(zip(*t.values, strict=True))
-    assert t.results(f - 5 * g, 3 * f + g, p.rescale(f - g, 16, q), p.rescale(f + 2 * g, 3, 4)) == [
+    assert t.results(f - 5 * g, 3 * f + g, p.bucket(f - g, 16), p.rescale(f + 2 * g, 3, 4)) == [
         [(x - 5 * y) % q for x, y in pairs],
         [(3 * x + y) % q for x, y in pairs],
-        [((x - y) % q * 16 + q // 2) // q for x, y in pairs],
+        [((x - y) % q * 16 + q // 2) // q % 16 for x, y in pairs],
         [((x + 2 * y) % q * 3 + 2) // 4 for x, y in pairs],
     ]
 

@@ -9,7 +9,8 @@
 #include <trellium/programs.h>
 
 typedef struct trellium_ml_kem {
-    const trellium_program *keygen, *encaps, *decaps, *check_public_key, *check_private_key;
+    const trellium_program *keygen, *encaps, *decaps, *decaps_from_seed, *check_public_key,
+        *check_private_key;
 } trellium_ml_kem;
 
 /* Algorithm 19, ML-KEM.KeyGen. */

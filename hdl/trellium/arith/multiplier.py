@@ -1,4 +1,4 @@
-"""Modular multiplication by Barrett's method, which gives rounded quotients too."""
+"""Modular multiplication by Barrett's method, which gives quotients too."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..isa.profile import HALF_BITS, WORD_BITS
 from ..isa.rings import GUARD_BITS, Modulus
 from ..isa.table import AMOUNT
-from ..pipeline import delay, one_hot_select, wire
+from ..pipeline import carry, wire
 from .product import ConstantProduct, SplitProduct
 from .word import MODULUS, broadcast, choose, halves, split_add
 
@@ -17,18 +17,19 @@ from .word import MODULUS, broadcast, choose, halves, split_add
 LEADING_HALF = HALF_BITS + 2
 
 
-class Result(enum.Enum, shape=2):
-    REMAINDER = 0  # a * b mod q
-    QUOTIENT = 1  # a * b / q, rounded to nearest
-    SHIFTED = 2  # a * b / 2^amount, rounded to nearest
+class Result(enum.Enum):
+    REMAINDER = 0  # p mod q
+    QUOTIENT = 1  # p / q, rounded down
+    SHIFTED = 2  # p / 2^amount, rounded down
 
 
 class ModularMultiplier(wiring.Component):
-    """Multiplies `a`, which is below q, by `b`, which may be any coefficient-sized number.
+    """Reduces p = a * b + bias. `a` is below q, and so is `bias` unless the result is `SHIFTED`; `b` may
+    be any coefficient-sized number. One `bias` serves both halves.
 
-    A result every cycle, `LATENCY` cycles after its operands; `modulus` holds still meanwhile. With a
-    run-time modulus it takes eight DSP blocks. Given `moduli` it knows only those, narrow if they fit, and
-    takes two.
+    A result every cycle, `LATENCY` cycles after its operands, and not registered. `modulus` holds still
+    meanwhile. With a run-time modulus it takes eight DSP blocks. Given `moduli` it knows only those,
+    narrow if they fit, and takes two.
 
         p = a * b + bias  ->  x = p >> shift  ->  t = x * reciprocal >> 27  ->  r = p - t * q  ->  r < q?
     """
@@ -38,6 +39,7 @@ class ModularMultiplier(wiring.Component):
     modulus: In(MODULUS)
     a: In(WORD_BITS)
     b: In(WORD_BITS)
+    bias: In(WORD_BITS)
     kind: In(Result)
     amount: In(AMOUNT.width)
     result: Out(WORD_BITS)
@@ -68,48 +70,44 @@ class ModularMultiplier(wiring.Component):
             pair = Cat(half[start : start + width] for half in halves(value))
             return Mux(narrow, pair, value[wide_start : wide_start + wide_width])
 
-        kinds = [self.kind]
-        for _ in range(self.LATENCY - 1):
-            kinds.append(delay(m, kinds[-1], name="kind"))
+        def kind_is(kind: Any, stage: int) -> Value:
+            return carry(m, self.kind == kind, stage, "kind")
 
         m.d.comb += [product.a.eq(self.a), product.b.eq(self.b)]
-        p = delay(m, (product.product + delay(m, self._bias(m), name="bias"))[: 2 * WORD_BITS], name="p")
+        bias = carry(m, self.bias, name="bias")
+        bias = carry(m, Cat(bias, Mux(narrow, bias[:HALF_BITS], 0)), name="bias")
+        p = carry(m, (product.product + bias)[: 2 * WORD_BITS], name="p")
 
-        shift = delay(m, Mux(self.kind == Result.SHIFTED, self.amount, self.modulus.shift), 2, "shift")
-        x = delay(m, fields(wire(m, p >> shift), 0, LEADING_HALF, 0, WORD_BITS + 2), name="x")
+        shift = carry(
+            m, Mux(kind_is(Result.SHIFTED, 1), carry(m, self.amount), self.modulus.shift), 2, "shift"
+        )
+        x = wire(m, fields(wire(m, p >> shift), 0, LEADING_HALF, 0, WORD_BITS + 2), "x")
 
         m.d.comb += [
             estimate.a.eq(x),
             estimate.b.eq(Mux(narrow, reciprocal[-LEADING_HALF:].replicate(2), reciprocal)),
         ]
         rough = fields(estimate.product, HALF_BITS + GUARD_BITS, HALF_BITS, WORD_BITS + GUARD_BITS, WORD_BITS)
-        exact = delay(m, fields(x, 0, HALF_BITS, 0, WORD_BITS), name="exact")
-        t = delay(m, Mux(kinds[4] == Result.SHIFTED, exact, rough), name="t")
+        exact = carry(m, fields(carry(m, x, name="x"), 0, HALF_BITS, 0, WORD_BITS), name="exact")
+        t = wire(m, Mux(kind_is(Result.SHIFTED, 5), exact, rough), "t")
 
         # t is at most one short, so r is below 2q and one bit more than a coefficient holds it.
         m.d.comb += [multiple.a.eq(t), multiple.b.eq(q)]
         r_bits = (0, HALF_BITS + 1, 0, WORD_BITS + 2)
-        p_low = delay(m, fields(p, *r_bits), 4, "p_low")
-        r = delay(m, split_add(m, p_low, fields(multiple.product, *r_bits), 1, narrow)[0], name="r")
+        p_low = carry(m, fields(p, *r_bits), 4, "p_low")
+        r = carry(m, split_add(m, p_low, fields(multiple.product, *r_bits), 1, narrow)[0], name="r")
 
-        q_padded = Mux(narrow, Cat(Cat(half, Const(0, 1)) for half in halves(q)), q)
+        q_padded = carry(
+            m, Mux(narrow, Cat(Cat(half, Const(0, 1)) for half in halves(q)), q), name="q_padded"
+        )
         reduced, reaches_q = split_add(m, r, q_padded, 1, narrow)
-        remainder = fields(wire(m, choose(reaches_q, reduced, r)), 0, HALF_BITS, 0, WORD_BITS)
-        t = delay(m, t, 2, "t")
+        t = carry(m, t, 3, "t")
         one_more = split_add(m, t, broadcast(Const(1, WORD_BITS), narrow), 0, narrow)[0]
-        quotient = choose(reaches_q & (kinds[7] == Result.QUOTIENT).replicate(2), one_more, t)
-        m.d.sync += self.result.eq(Mux(kinds[7] == Result.REMAINDER, remainder, quotient))
+        remainder, quotient = kind_is(Result.REMAINDER, 8), kind_is(Result.QUOTIENT, 8)
+        short = Mux(remainder, fields(reduced, 0, HALF_BITS, 0, WORD_BITS), Mux(quotient, one_more, t))
+        right = Mux(remainder, fields(r, 0, HALF_BITS, 0, WORD_BITS), t)
+        m.d.comb += self.result.eq(choose(reaches_q, short, right))
         return m
-
-    def _bias(self, m: Module) -> Value:
-        """Half the divisor, beside each product, which turns rounding down into rounding to nearest."""
-        narrow, q = self.modulus.narrow, self.modulus.q
-        divisors = [
-            (self.kind == Result.QUOTIENT, Mux(narrow, q[:HALF_BITS], q)),
-            (self.kind == Result.SHIFTED, (Const(1) << self.amount)[: WORD_BITS + 1]),
-        ]
-        half = wire(m, one_hot_select(divisors)[1:], "half")
-        return Cat(half, Mux(narrow, half[:HALF_BITS], 0))
 
 
 def _constant_words(modulus: Modulus) -> tuple[tuple[int, bool], tuple[int, bool]]:

@@ -6,11 +6,12 @@ from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delay, one_hot_select
+from ..pipeline import carry, one_hot_select
 from .word import halves
 
 # The longer unsigned input of an Artix-7's DSP block.
 DSP_BITS = 24
+PRODUCT_LATENCY = 2
 
 
 def _ports(half: int) -> dict[str, wiring.Member]:
@@ -20,8 +21,8 @@ def _ports(half: int) -> dict[str, wiring.Member]:
 class SplitProduct(wiring.Component):
     """a * b, or in narrow mode the halves' two products, each in its half of `product`.
 
-    Operands have 2 * `half` bits. The DSP blocks' outputs are registered and their sum is not, so the
-    latency is 1. Takes two DSP blocks if a whole operand fits one, or else four.
+    Operands have 2 * `half` bits. The DSP blocks have registers on both sides, and their sum has none, so
+    the latency is 2. Takes two DSP blocks if a whole operand fits one, or else four.
     """
 
     def __init__(self, half: int) -> None:
@@ -30,14 +31,16 @@ class SplitProduct(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        (a_low, a_high), (b_low, b_high) = halves(self.a), halves(self.b)
-        if len(self.a) <= DSP_BITS:
-            lower = delay(m, Cat(a_low, Mux(self.narrow, 0, a_high)) * b_low, name="lower")
-            upper = delay(m, Cat(Mux(self.narrow, 0, a_low), a_high) * b_high, name="upper")
+        a = carry(m, self.a, name="a")
+        (a_low, a_high), (b_low, b_high) = halves(a), halves(carry(m, self.b, name="b"))
+        # The cross terms take a copy of `a` that is 0 in narrow mode.
+        cross_low, cross_high = halves(carry(m, Mux(self.narrow, 0, self.a), name="a_if_wide"))
+        if len(a) <= DSP_BITS:
+            lower = carry(m, Cat(a_low, cross_high) * b_low, name="lower")
+            upper = carry(m, Cat(cross_low, a_high) * b_high, name="upper")
         else:
-            lower = delay(m, Cat(a_low * b_low, a_high * b_high), name="straight")
-            upper = delay(m, Mux(self.narrow, 0, a_low * b_high), name="cross")
-            upper += delay(m, Mux(self.narrow, 0, a_high * b_low), name="cross")
+            lower = carry(m, Cat(a_low * b_low, a_high * b_high), name="straight")
+            upper = carry(m, cross_low * b_high, name="cross") + carry(m, cross_high * b_low, name="cross")
         m.d.comb += self.product.eq(Cat(lower[: self.half], lower[self.half :] + upper))
         return m
 
@@ -70,15 +73,15 @@ class ConstantProduct(wiring.Component):
                 total = total + a.shift_left(power) if sign > 0 else total - a.shift_left(power)
             return (total | Const(0, 2 * len(a)))[: 2 * len(a)]
 
+        a, b = carry(m, self.a, name="a"), carry(m, self.b, name="b")
+
         def product(constant: int, narrow: bool) -> Value:
             if narrow:
-                return Cat(times(half, constant % (1 << self.half)) for half in halves(self.a))
-            return times(self.a, constant)
+                return Cat(times(half, constant % (1 << self.half)) for half in halves(a))
+            return times(a, constant)
 
-        m.d.sync += self.product.eq(
-            one_hot_select(
-                ((self.b == constant) & (self.narrow == narrow), product(constant, narrow))
-                for constant, narrow in self.constants
-            )
+        cases = (
+            ((b == word) & (self.narrow == narrow), product(word, narrow)) for word, narrow in self.constants
         )
+        m.d.comb += self.product.eq(carry(m, one_hot_select(cases), name="product"))
         return m

@@ -10,11 +10,12 @@ from ..arith.adder import ModularAdder
 from ..arith.word import MODULUS, broadcast, halves
 from ..isa.profile import HALF_BITS, WORD_BITS
 from ..isa.table import DROP, MAP, WIDTH, Map
-from ..pipeline import cut, delay, low_bits, wire
+from ..pipeline import carry, cut, low_bits, pick, wire
+from ..spec.sample import small_coefficient
 
 # It holds still from two cycles before the first field.
 FORMAT = data.StructLayout(
-    {"modulus": MODULUS, "width": WIDTH.width, "drop": DROP.width, "map": MAP.width, "bound": WORD_BITS}
+    {"modulus": MODULUS, "width": WIDTH.width, "drop": DROP.width, "map": MAP.width, "value": WORD_BITS}
 )
 
 
@@ -23,10 +24,10 @@ class _Spacing:
 
     def __init__(self, m: Module, form: Any) -> None:
         narrow = form.modulus.narrow
-        self.word = delay(m, Mux(narrow, form.width << 1, form.width)[: WIDTH.width], name="word_bits")
-        self.half = delay(m, Mux(narrow, form.width, HALF_BITS)[:4], name="half_bits")
-        kept = delay(m, (form.width - form.drop)[: WIDTH.width], name="kept_bits")
-        self.mask = delay(m, broadcast(low_bits(kept, WORD_BITS), narrow), name="mask")
+        self.word = carry(m, Mux(narrow, form.width << 1, form.width)[: WIDTH.width], name="word_bits")
+        self.half = carry(m, Mux(narrow, form.width, HALF_BITS)[:4], name="half_bits")
+        kept = carry(m, (form.width - form.drop)[: WIDTH.width], name="kept_bits")
+        self.mask = carry(m, broadcast(low_bits(kept, WORD_BITS), narrow), name="mask")
 
     def start(self, word: int) -> Value:
         """The first bit of word 0, 1 or 2."""
@@ -38,92 +39,102 @@ def _count_ones(bits: Value) -> Value:
     return (threes[0] + threes[1]) + (threes[2] + threes[3])
 
 
+def _small(half_byte: Value, eta: Value) -> tuple[Value, Value]:
+    """What to take off eta, and whether the half-byte is accepted."""
+    tables = []
+    for candidate in (2, 4):
+        drawn = [small_coefficient(field, candidate) for field in range(16)]
+        tables.append(pick([Const(0 if x is None else 16 + candidate - x, 5) for x in drawn], half_byte))
+    entry = Mux(eta[1], *tables)
+    return entry[:4], entry[4]
+
+
+def _ports(count: int, **data_ports: wiring.Member) -> dict[str, wiring.Member]:
+    return {
+        "format": In(FORMAT),
+        "chunk_bits": Out(range(count * WORD_BITS + 1)),
+        "advance": In(1),
+    } | data_ports
+
+
 class FieldMapper(wiring.Component):
     """Turns a chunk into `count` words, in `LATENCY` cycles of `advance`.
 
     Every map is one modular subtraction. `REDUCE` takes q off and puts it back after a borrow; `REJECT` does
-    so with the bound; `BINOMIAL` counts ones, with the field's upper half inverted, and takes off eta.
-    For the first two, `below` says for each half whether its field was below q, or the bound.
+    so with the bound; `BINOMIAL` counts ones, with the field's upper half inverted, and takes off eta;
+    `CENTRE` and `SMALL` take the field off `value`. `in_range` says for each half whether its field is one
+    that the map accepts.
     """
 
     LATENCY = 5
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(
-            {
-                "format": In(FORMAT),
-                "chunk_bits": Out(range(count * WORD_BITS + 1)),
-                "advance": In(1),
-                "chunk": In(count * WORD_BITS),
-                "words": Out(count * WORD_BITS),
-                "below": Out(2 * count),
-            }
-        )
+        self.count, bits = count, count * WORD_BITS
+        super().__init__(_ports(count, chunk=In(bits), words=Out(bits), in_range=Out(2 * count)))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         form, spacing = self.format, _Spacing(m, self.format)
         narrow, eta = form.modulus.narrow, form.width[1:]
-        binomial = delay(m, form.map == Map.BINOMIAL, name="binomial")
-        q = delay(m, Mux(form.map == Map.REJECT, broadcast(form.bound, narrow), form.modulus.q), name="q")
-        subtrahend = delay(
-            m, Mux(binomial, broadcast(eta | Const(0, WORD_BITS), narrow), q), name="subtrahend"
-        )
-        upper = delay(m, broadcast(~low_bits(eta, WORD_BITS), narrow), name="upper")
+        binomial, small = (carry(m, form.map == kind, name=kind.name) for kind in (Map.BINOMIAL, Map.SMALL))
+        centred = carry(m, form.map.matches(Map.CENTRE, Map.SMALL), name="centred")
+        q = carry(m, Mux(form.map == Map.REJECT, broadcast(form.value, narrow), form.modulus.q), name="q")
+        constant = carry(m, Mux(binomial, broadcast(eta | Const(0, WORD_BITS), narrow), q), name="constant")
+        upper = carry(m, broadcast(~low_bits(eta, WORD_BITS), narrow), name="upper")
         m.d.comb += self.chunk_bits.eq(spacing.start(self.count))
 
         for index in range(self.count):
             m.submodules[f"subtract{index}"] = adder = ModularAdder()
+            m.d.comb += [adder.q.eq(q), adder.narrow.eq(narrow), adder.subtract.eq(1)]
             with m.If(self.advance):
-                packed = delay(m, (self.chunk >> spacing.start(index))[:WORD_BITS], name="packed")
-                spaced = delay(
+                packed = carry(m, (self.chunk >> spacing.start(index))[:WORD_BITS], name="packed")
+                spaced = carry(
                     m, Cat(packed[:HALF_BITS], (packed >> spacing.half)[:HALF_BITS]), name="spaced"
                 )
                 signs = wire(m, (spaced ^ upper) & spacing.mask, "signs")
-                low, high = (delay(m, _count_ones(half), name="ones") for half in halves(signs))
+                low, high = (carry(m, _count_ones(half), name="ones") for half in halves(signs))
                 ones = Mux(narrow, low | high << HALF_BITS, low + high)
-                minuend = delay(m, Mux(binomial, ones, delay(m, spaced & spacing.mask)), name="minuend")
+                field = carry(m, spaced & spacing.mask, name="field")
+                drawn, accepted = _small(field[:4], form.value)
+                fits = carry(m, Mux(small, accepted, binomial | (field <= form.value << 1)), name="fits")
                 m.d.sync += [
+                    adder.a.eq(Mux(centred, form.value, Mux(binomial, ones, field))),
+                    adder.b.eq(Mux(centred, Cat(Mux(small, drawn, field[:4]), field[4:]), constant)),
                     self.words.word_select(index, WORD_BITS).eq(adder.result),
-                    self.below.word_select(index, 2).eq(adder.corrected),
+                    self.in_range.word_select(index, 2).eq(
+                        Mux(centred | binomial, fits.replicate(2), adder.corrected)
+                    ),
                 ]
-            m.d.comb += [
-                adder.q.eq(q),
-                adder.narrow.eq(narrow),
-                adder.a.eq(minuend),
-                adder.b.eq(subtrahend),
-                adder.subtract.eq(1),
-            ]
         return m
 
 
 class FieldPacker(wiring.Component):
-    """Turns `count` words into a chunk of their coefficients' low bits, in `LATENCY` cycles of `advance`."""
+    """Turns `count` words into a chunk of their coefficients' low bits, in `LATENCY` cycles of `advance`.
 
-    LATENCY = 3
+    With `Map.CENTRE`, each coefficient is first taken off `value`.
+    """
+
+    LATENCY = 5
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(
-            {
-                "format": In(FORMAT),
-                "chunk_bits": Out(range(count * WORD_BITS + 1)),
-                "advance": In(1),
-                "words": In(count * WORD_BITS),
-                "chunk": Out(count * WORD_BITS),
-            }
-        )
+        self.count, bits = count, count * WORD_BITS
+        super().__init__(_ports(count, words=In(bits), chunk=Out(bits)))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        spacing = _Spacing(m, self.format)
+        form, spacing = self.format, _Spacing(m, self.format)
+        centred = carry(m, form.map == Map.CENTRE, name="centred")
         m.d.comb += self.chunk_bits.eq(spacing.start(self.count))
+        chunk: Value = Const(0)
+        for index, word in enumerate(cut(self.words, WORD_BITS)):
+            m.submodules[f"subtract{index}"] = adder = ModularAdder()
+            m.d.comb += [adder.q.eq(form.modulus.q), adder.a.eq(form.value), adder.subtract.eq(1)]
+            with m.If(self.advance):
+                m.d.sync += adder.b.eq(word)
+                mapped = Mux(centred, carry(m, adder.result, name="offset"), carry(m, adder.b, name="plain"))
+                low, high = halves(carry(m, mapped & spacing.mask, name="kept"))
+                packed = carry(m, (low | high << spacing.half)[:WORD_BITS], name="packed")
+            chunk |= packed << spacing.start(index)
         with m.If(self.advance):
-            chunk: Value = Const(0)
-            for index, word in enumerate(cut(self.words, WORD_BITS)):
-                low, high = halves(delay(m, word & spacing.mask, name="kept"))
-                packed = delay(m, (low | high << spacing.half)[:WORD_BITS], name="packed")
-                chunk |= packed << spacing.start(index)
             m.d.sync += self.chunk.eq(chunk)
         return m

@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.table import STREAM_BITS
-from ..pipeline import delay, wire
+from ..pipeline import carry, delay, wire
 
 
 class Cutter(wiring.Component):
@@ -29,18 +29,19 @@ class Cutter(wiring.Component):
         words, chunks = self.words, self.chunks
         remaining = wire(m, self.unread - self.size, "remaining")
         needs_word = remaining < 0
-        available = words.valid | ~needs_word
+        # Before the first word `size` may still be settling.
+        available = words.valid | (~needs_word & (self.unread != 0))
         with m.If(chunks.ready):
             m.d.comb += words.ready.eq(needs_word)
             # The unread bits are the top ones of the previous word.
-            m.d.sync += [
-                chunks.valid.eq(available),
-                chunks.payload.eq(Cat(self.previous[1:], words.payload) >> ~self.unread),
-            ]
+            window = (Cat(self.previous[1:], words.payload) >> ~self.unread)[: len(chunks.payload)]
+            chunk = carry(m, window, name="chunk")
+            m.d.sync += chunks.valid.eq(available)
             with m.If(available):
                 m.d.sync += self.unread.eq(remaining)
                 with m.If(needs_word):
                     m.d.sync += self.previous.eq(words.payload)
+        m.d.comb += chunks.payload.eq(chunk)
         return m
 
 
@@ -64,13 +65,15 @@ class Joiner(wiring.Component):
         m.d.comb += chunks.ready.eq(words.ready)
         end = wire(m, self.position + self.size, "end")
         with m.If(words.ready):
-            self.placed = delay(m, chunks.payload << self.position, name="placed")
+            self.placed = carry(m, chunks.payload << self.position, name="placed")
             self.placed_valid = delay(m, chunks.valid, name="placed_valid")
             self.completes = delay(m, end >= STREAM_BITS, name="completes")
             word = self.gathered | self.placed[:STREAM_BITS]
-            m.d.sync += [words.valid.eq(self.placed_valid & self.completes), words.payload.eq(word)]
+            finished = carry(m, word, name="finished")
+            m.d.sync += words.valid.eq(self.placed_valid & self.completes)
             with m.If(chunks.valid):
                 m.d.sync += self.position.eq(end)
             with m.If(self.placed_valid):
                 m.d.sync += self.gathered.eq(Mux(self.completes, self.placed[STREAM_BITS:], word))
+        m.d.comb += words.payload.eq(finished)
         return m

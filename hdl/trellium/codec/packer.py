@@ -1,4 +1,4 @@
-"""The unit that runs `encode` and `squeeze`."""
+"""The unit that runs `encode`, `squeeze`, `ball`, `scatter` and `gather`."""
 
 from typing import Any
 
@@ -7,23 +7,25 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import WORD_BITS, Profile
-from ..isa.table import STREAM_BITS
+from ..isa.table import STREAM_BITS, Map
 from ..job import CONFIG, FLAGS, Job, fresh_for_each, is_one_of
 from ..keccak.sponge import SqueezePort
 from ..memory.polynomials import READ_LATENCY, RowWalk, row_read_port
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
-from ..pipeline import cut, delay, pick
+from ..pipeline import Skid, cut, delay, pick
 from .fields import FieldPacker
 from .gearbox import Joiner
+from .indexer import Indexer
 from .sink import ScratchSink
 
 
 class Packer(wiring.Component):
-    """Encodes `profile.codec_words` words a cycle, with 15 cycles more, or squeezes 8 bytes a cycle.
+    """Encodes `profile.codec_words` words a cycle, with 17 cycles more, or squeezes 8 bytes a cycle.
 
     polynomial memory -> prefetch -> pack -> join -> write to, or compare with, scratch
-    sponge            -> prefetch ---------------^
+    sponge            -> prefetch -+-------------^
+                                   +-> indexer <-> scratch
     """
 
     def __init__(self, profile: Profile) -> None:
@@ -36,9 +38,8 @@ class Packer(wiring.Component):
                 "config": In(CONFIG),
                 "rows": Out(row_read_port(profile)),
                 "sponge": Out(SqueezePort()),
-                "read": Out(SCRATCH_READ),
-                "write": Out(SCRATCH_WRITE),
-                "discard": Out(1),
+                "reads": Out(SCRATCH_READ).array(2),
+                "writes": Out(SCRATCH_WRITE).array(2),
                 "flags": In(FLAGS),
                 "set_flags": Out(FLAGS),
                 "wipe": In(BUFFER_WIPE),
@@ -54,7 +55,9 @@ class Packer(wiring.Component):
         m.submodules.fields = fields = FieldPacker(count)
         m.submodules.joiner = joiner = Joiner(count * WORD_BITS)
         m.submodules.sink = sink = ScratchSink()
+        m.submodules.indexer = indexer = Indexer()
         job, i = self.job, self.job.instruction
+        squeezing, drawing = (delay(m, is_one_of(i, name), name=name) for name in ("squeeze", "ball"))
 
         m.d.comb += [
             walk.slot.eq(i.d),
@@ -64,33 +67,33 @@ class Packer(wiring.Component):
             reader.count.eq(delay(m, self.config.last_row + 1, name="rows")),
             reader.wipe.eq(self.wipe),
             *reader.read_from(self.rows, walk.location),
-            squeezer.enable.eq(delay(m, is_one_of(i, "squeeze"), name="squeezing")),
+            squeezer.enable.eq(squeezing | drawing),
+            squeezer.endless.eq(drawing),
             squeezer.count.eq(job.words),
             squeezer.wipe.eq(self.wipe),
             self.sponge.request.eq(squeezer.request),
             squeezer.grant.eq(self.sponge.grant),
             squeezer.data.eq(self.sponge.data),
-            self.sponge.release.eq(i.last & squeezer.just_fetched),
+            self.sponge.release.eq((i.last & squeezer.just_fetched) | (drawing & job.done)),
+            indexer.instruction.eq(i),
+            indexer.words.valid.eq(squeezer.source.valid),
+            indexer.words.payload.eq(squeezer.source.payload),
         ]
 
-        # The sink's grant comes late in the cycle. A spare register takes the word that it refuses, so that
-        # the long pipeline before it stops a cycle later, on a registered signal.
-        spare, spare_valid = Signal(STREAM_BITS), Signal()
-        advance = ~spare_valid
-        valid = joiner.words.valid | squeezer.source.valid
-        word = Mux(squeezer.enable, squeezer.source.payload, joiner.words.payload)
+        # The sink's grant comes late in the cycle, too late to stop the long pipeline before it.
+        m.submodules.skid = skid = Skid(STREAM_BITS)
+        wiring.connect(m, skid.source, sink.words)
+        advance = skid.sink.ready
         m.d.comb += [
-            sink.words.valid.eq(spare_valid | valid),
-            sink.words.payload.eq(Mux(spare_valid, spare, word)),
-            squeezer.source.ready.eq(advance),
+            skid.sink.valid.eq(joiner.words.valid | (squeezing & squeezer.source.valid)),
+            skid.sink.payload.eq(Mux(squeezing, squeezer.source.payload, joiner.words.payload)),
+            squeezer.source.ready.eq(Mux(squeezing, advance, indexer.words.ready)),
             joiner.words.ready.eq(advance),
         ]
-        m.d.sync += spare_valid.eq(sink.words.valid & ~sink.words.ready)
 
         groups = cut(reader.source.payload, count * WORD_BITS)
         group = Signal(range(len(groups)))
         with m.If(advance):
-            m.d.sync += spare.eq(word)
             packed = delay(m, reader.source.valid, FieldPacker.LATENCY, "packed")
             with m.If(reader.source.valid):
                 m.d.sync += group.eq(group + 1)
@@ -98,6 +101,8 @@ class Packer(wiring.Component):
         m.d.comb += [
             fields.format.modulus.eq(self.config.modulus),
             fields.format.width.eq(i.width),
+            fields.format.map.eq(Mux(i.centred, Map.CENTRE, Map.REDUCE)),
+            fields.format.value.eq(i.value),
             fields.advance.eq(advance),
             fields.words.eq(pick(groups, group)),
             joiner.size.eq(fields.chunk_bits),
@@ -107,10 +112,10 @@ class Packer(wiring.Component):
             sink.flag.eq(delay(m, self.flags.bit_select(i.flag, 1), name="flag")),
             sink.address.eq(i.address),
             sink.count.eq(job.words),
-            self.discard.eq(sink.discard),
-            self.set_flags.eq(sink.differs << i.flag),
-            job.done.eq(sink.done),
+            self.set_flags.eq((sink.differs | indexer.failed) << i.flag),
+            job.done.eq(sink.done | indexer.done),
         ]
-        wiring.connect(m, sink.read, wiring.flipped(self.read))
-        wiring.connect(m, sink.write, wiring.flipped(self.write))
+        inner = (sink.read, indexer.read, sink.write, indexer.write)
+        for port, outer in zip(inner, (*self.reads, *self.writes), strict=True):
+            wiring.connect(m, port, wiring.flipped(outer))
         return fresh_for_each(job, m)

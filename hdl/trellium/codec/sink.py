@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.table import ADDRESS, SINK, STREAM_BITS, Sink
 from ..job import WORD_COUNT_BITS
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
-from ..pipeline import delay
+from ..pipeline import carry, delay
 
 
 class ScratchSink(wiring.Component):
@@ -26,7 +26,6 @@ class ScratchSink(wiring.Component):
     words: In(stream.Signature(STREAM_BITS))
     read: Out(SCRATCH_READ)
     write: Out(SCRATCH_WRITE)
-    discard: Out(1)
     differs: Out(1)
     done: Out(1)
 
@@ -36,23 +35,22 @@ class ScratchSink(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        comparing = self.kind == Sink.COMPARE
+        comparing = delay(m, self.kind == Sink.COMPARE, name="comparing")
+        discard = delay(m, self.kind == Mux(self.flag, Sink.IF_CLEAR, Sink.IF_SET), name="discard")
         m.d.comb += [
             self.read.request.eq(self.words.valid & comparing),
             self.read.address.eq(self.address + self.index),
             self.write.request.eq(self.words.valid & ~comparing),
             self.write.address.eq(self.read.address),
             self.write.data.eq(self.words.payload),
-            self.discard.eq(
-                ((self.kind == Sink.IF_SET) & ~self.flag) | ((self.kind == Sink.IF_CLEAR) & self.flag)
-            ),
+            self.write.select.eq(Mux(discard, 0, -1)),
             self.words.ready.eq(self.read.grant | self.write.grant),
         ]
         with m.If(self.words.ready):
             m.d.sync += self.index.eq(self.index + 1)
         last = self.index + 1 == self.count
         wait = SCRATCH_READ.latency
-        unequal = delay(m, self.words.payload, wait, "expected") != self.read.data
+        unequal = carry(m, self.words.payload, wait, "expected") != self.read.data
         m.d.sync += [
             self.differs.eq(delay(m, self.read.grant, wait, "arriving") & unequal),
             self.done.eq((self.write.grant & last) | delay(m, self.read.grant & last, wait, "ending")),

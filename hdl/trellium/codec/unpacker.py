@@ -55,7 +55,7 @@ class Unpacker(wiring.Component):
         started = delay(m, job.run, name="started")
         sampling = delay(m, is_one_of(i, "sample"), name="sampling")
         to_table = delay(m, is_one_of(i, "twiddles"), name="to_table")
-        rejecting = delay(m, i.map == Map.REJECT, name="rejecting")
+        rejecting = delay(m, i.map.matches(Map.REJECT, Map.SMALL), name="rejecting")
 
         m.d.comb += [
             reader.enable.eq(started),
@@ -78,18 +78,17 @@ class Unpacker(wiring.Component):
             mapper.format.width.eq(i.width),
             mapper.format.drop.eq(i.drop),
             mapper.format.map.eq(i.map),
-            mapper.format.bound.eq(i.value),
+            mapper.format.value.eq(i.value),
             cutter.size.eq(mapper.chunk_bits),
-            # Until its size is known, the cutter would give empty chunks.
-            cutter.chunks.ready.eq(advance & started),
+            cutter.chunks.ready.eq(advance),
             mapper.advance.eq(advance),
             mapper.chunk.eq(cutter.chunks.payload),
         ]
         with m.If(advance):
             mapped = delay(m, cutter.chunks.valid, FieldMapper.LATENCY, "mapped")
-            kept = Mux(rejecting, mapper.below, -1)
+            kept = Mux(rejecting, mapper.in_range, -1)
             m.d.sync += [collector.data.eq(mapper.words), collector.accepted.eq(Mux(mapped, kept, 0))]
-        m.d.sync += self.set_flags.eq((mapped & (i.map == Map.REDUCE) & ~mapper.below.all()) << i.flag)
+        m.d.sync += self.set_flags.eq((mapped & ~mapper.in_range.all()) << i.flag)
 
         rows = collector.rows
         offering = rows.valid & ~job.done

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -13,18 +13,17 @@ from ..isa.table import (
     ADDRESS,
     CALL_DEPTH,
     FLAG,
-    LENGTH,
     LOG_N,
     OPERATIONS,
     SINK,
-    WIDTH,
     D,
+    Operand,
     Operation,
     Sink,
     Unit,
 )
 from ..job import FLAGS, INSTRUCTION, WORD_COUNT_BITS, is_one_of
-from ..pipeline import any_of
+from ..pipeline import any_of, one_hot_select
 
 CONTEXT = data.StructLayout(
     {
@@ -55,10 +54,13 @@ def _where(i: Any, condition: Callable[[Operation], Any]) -> Value:
     return any_of(is_one_of(i, op.mnemonic) & holds for op, holds in conditions if holds is not False)
 
 
+def has_operand(i: Any, operand: Operand) -> Value:
+    return _where(i, lambda operation: operand in operation.operands)
+
+
 def stream_words(i: Any, log_n: Value) -> Value:
-    by_width, by_length = (next(op for op in OPERATIONS if x in op.operands) for x in (WIDTH, LENGTH))
-    counts = (rules.stream_words(operation, i, log_n) for operation in (by_width, by_length))
-    return Mux(_where(i, lambda operation: WIDTH in operation.operands), *counts)[:WORD_COUNT_BITS]
+    counts = ((is_one_of(i, op.mnemonic), rules.stream_words(op, i, log_n)) for op in OPERATIONS)
+    return one_hot_select(counts)[:WORD_COUNT_BITS]
 
 
 class Decoder(wiring.Component):
@@ -109,7 +111,7 @@ class Decoder(wiring.Component):
             declare(entry.use, name, used=_where(i, lambda op, name=name: rules.uses_slot(op, i, name)))  # type: ignore[misc]
             m.d.comb += entry.slot.eq(i[name])
 
-        has_sink = _where(i, lambda operation: SINK in operation.operands)
+        has_sink = has_operand(i, SINK)
         comparing = has_sink & (i.sink == Sink.COMPARE)
         declare(footprint.scratch.use, "scratch", used=self.words != 0, written=~comparing)
         m.d.comb += [footprint.scratch.start.eq(i.address), footprint.scratch.end.eq(i.address + self.words)]
@@ -117,11 +119,11 @@ class Decoder(wiring.Component):
         needed = {"scalar": ~is_one_of(i, "scale") | i.scalar}
         for name, use in zip(SINGLES, footprint.singles, strict=False):
             declare(use, name, used=needed.get(name, Const(1)))
-        has_flag = _where(i, lambda operation: FLAG in operation.operands)
+        has_flag = has_operand(i, FLAG)
         for flag in range(1, FLAGS):
             use = footprint.singles[len(SINGLES) + flag - 1]
             m.d.comb += [
                 use.used.eq(has_flag & (i.flag == flag)),
-                use.written.eq(comparing | is_one_of(i, "decode", "branch")),
+                use.written.eq(comparing | ~(has_sink | is_one_of(i, "check"))),
             ]
         return m

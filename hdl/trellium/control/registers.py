@@ -13,8 +13,8 @@ from ..memory.prefetch import BUFFER_WIPE, DEPTH
 from ..wishbone import BUS_BYTES, WishboneSignature
 
 ADDRESS_BITS = (r.REGION_BYTES // BUS_BYTES - 1).bit_length()
-# Long enough to empty the memories' read pipelines, and then to write every entry of a prefetch buffer.
-SETTLE_CYCLES = DEPTH + 4
+# Long enough for the clean memories' zeros to fill each prefetch buffer, and every pipeline after it.
+SETTLE_CYCLES = DEPTH + 24
 
 
 class Registers(wiring.Component):
@@ -29,6 +29,7 @@ class Registers(wiring.Component):
     irq: Out(1)
     buffers: Out(BUFFER).array(r.BUFFERS)
     running: Out(1)
+    cancel: In(1)
     stop: In(1)
     status: In(r.STATUS_BITS)
     wipe: Out(BUFFER_WIPE, init={"active": 1})
@@ -43,6 +44,7 @@ class Registers(wiring.Component):
         m = Module()
         bus, wipe = self.bus, self.wipe
         busy, done, enabled, status, cycles = Signal(), Signal(), Signal(), Signal(r.STATUS_BITS), Signal(32)
+        retries = Signal(r.RETRIES["value"].width)
         address, written, writing = Signal.like(bus.adr), Signal.like(bus.dat_w), Signal()
         asked = bus.cyc & bus.stb & ~bus.ack
         m.d.sync += [
@@ -64,6 +66,7 @@ class Registers(wiring.Component):
             (r.STATE, {"busy": busy, "done": done, "wiping": wipe.active, "status": status}),
             (r.INTERRUPT, {"enable": enabled}),
             (r.CYCLES, {"value": cycles}),
+            (r.RETRIES, {"value": retries}),
         ):
             with m.If(at(register)):
                 m.d.comb += [bus.dat_r[register[name].bits].eq(value) for name, value in fields.items()]
@@ -81,7 +84,7 @@ class Registers(wiring.Component):
             m.d.sync += done.eq(0)
         with m.If(~busy):
             with m.If(commanded("start")):
-                m.d.sync += [busy.eq(1), done.eq(0), cycles.eq(1)]
+                m.d.sync += [busy.eq(1), done.eq(0), cycles.eq(1), retries.eq(0)]
         with m.Elif(self.stop | commanded("abort")):
             m.d.sync += [busy.eq(0), done.eq(1), self.running.eq(0), status.eq(r.Status.ABORTED)]
             m.d.sync += [buffer.length.eq(0) for buffer in self.buffers]
@@ -90,7 +93,11 @@ class Registers(wiring.Component):
             with m.If(self.running):
                 m.d.sync += wipe.active.eq(1)
         with m.Else():
-            m.d.sync += [cycles.eq(cycles + 1), self.running.eq(~wipe.active)]
+            m.d.sync += [
+                cycles.eq(cycles + 1),
+                retries.eq(retries + self.cancel),
+                self.running.eq(~wipe.active),
+            ]
 
         with m.If(wipe.active):
             m.d.sync += wipe.address.eq(wipe.address + 1)

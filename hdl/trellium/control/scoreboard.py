@@ -71,7 +71,7 @@ class Scoreboard(wiring.Component):
             Entry(
                 queue,
                 Signal(name=f"valid{queue}_{place}"),
-                Signal(FOOTPRINT, name=f"footprint{queue}_{place}"),
+                Signal(FOOTPRINT, name=f"footprint{queue}_{place}", reset_less=True),
                 Signal(queues * self.depth, name=f"waits{queue}_{place}"),
                 Signal(name=f"retiring{queue}_{place}"),
             )
@@ -81,7 +81,10 @@ class Scoreboard(wiring.Component):
         self.heads = [Signal(range(self.depth), name=f"head{queue}") for queue in range(queues)]
         self.tails = [Signal(range(self.depth), name=f"tail{queue}") for queue in range(queues)]
         self.stages = [
-            [(Signal(name=f"filled{queue}"), Signal(WORK, name=f"work{queue}")) for _ in range(self.depth)]
+            [
+                (Signal(name=f"filled{queue}"), Signal(WORK, name=f"work{queue}", reset_less=True))
+                for _ in range(self.depth)
+            ]
             for queue in range(queues)
         ]
         super().__init__(

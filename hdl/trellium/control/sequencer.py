@@ -8,13 +8,13 @@ from amaranth.lib.wiring import In, Out
 
 from ..arith.word import broadcast
 from ..isa.profile import WORD_BITS, Profile
-from ..isa.registers import STATUS_BITS, Status
+from ..isa.registers import BUFFERS, LENGTH_BITS, STATUS_BITS, Status
 from ..isa.rings import Modulus
 from ..isa.rules import SpongePhase
-from ..isa.table import CALL_DEPTH, COUNTER, TARGET, End, Unit
+from ..isa.table import CALL_DEPTH, COUNTER, LENGTH, SPAN_BYTES, SPANNED, TARGET, End, Unit
 from ..job import CONFIG, FLAGS, INSTRUCTION, is_one_of
 from ..pipeline import delay, low_bits, one_hot_select, pick, wire
-from .decoder import CONTEXT, FOOTPRINT, Decoder, stream_words
+from .decoder import CONTEXT, FOOTPRINT, Decoder, has_operand, stream_words
 from .scoreboard import WORK
 
 
@@ -31,10 +31,12 @@ class Sequencer(wiring.Component):
         self.profile = profile
         queues = len(profile.queues)
         self.context = Signal(CONTEXT)
+        self.span = Signal(LENGTH.width)
         super().__init__(
             {
                 "instructions": In(stream.Signature(INSTRUCTION)),
                 "stranded": In(1),
+                "lengths": In(LENGTH_BITS).array(BUFFERS),
                 "jump": Out(1),
                 "target": Out(TARGET.width),
                 "footprint": Out(FOOTPRINT),
@@ -73,7 +75,10 @@ class Sequencer(wiring.Component):
         m.d.comb += self.instructions.ready.eq(~has_taken & ~self.jump)
         with m.If(~has_taken):
             m.d.sync += [taken.eq(self.instructions.payload), has_taken.eq(self.instructions.valid)]
-        with m.If(has_taken & ~has_counted & (~has_decoded | (queue != 0)) & ~pausing):
+        may_count = has_taken & ~has_counted & (~has_decoded | (queue != 0)) & ~pausing
+        with m.If(may_count & has_operand(taken, LENGTH) & (taken.length == SPANNED)):
+            m.d.sync += taken.length.eq(self.span)
+        with m.Elif(may_count):
             m.d.sync += [
                 counted.instruction.eq(taken),
                 counted.instruction.value.eq(taken.value + pick([Const(0), *counters], taken.counter)),
@@ -104,18 +109,22 @@ class Sequencer(wiring.Component):
                 m.d.sync += context.sponge.eq(
                     Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING)
                 )
-            with m.If(is_one_of(i, "sample", "squeeze") & i.last):
+            with m.If(is_one_of(i, "sample", "squeeze", "ball") & i.last):
                 m.d.sync += context.sponge.eq(SpongePhase.IDLE)
 
-        barrier = is_one_of(i, "halt", "modulus", "ring")
+        barrier = is_one_of(i, "halt", "fence", "modulus", "ring")
         waiting = (
             self.blocked | (barrier & ~self.empty.all()) | (is_one_of(i, "cancel") & ~self.empty[Unit.DMA])
         )
         go = Signal()
         m.d.sync += go.eq(settled & ~waiting & ~go)
+        left = delay(m, delay(m, pick(self.lengths, i.over), name="length") - i.value, name="left")
         with m.If(go):
             m.d.sync += has_decoded.eq(0)
             self._run(m, counters, following)
+            with m.If(is_one_of(i, "span")):
+                measured = Mux(left < 0, 0, Mux(left >= SPAN_BYTES, SPAN_BYTES, left))
+                m.d.sync += [self.span.eq(measured), self.jump.eq(left <= 0)]
         with m.If(self.jump):
             m.d.sync += [has_taken.eq(0), following.eq(self.target)]
 

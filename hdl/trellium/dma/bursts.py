@@ -74,19 +74,16 @@ class BurstMaster(wiring.Component):
         def selected(word: Any, select: Any) -> list[Any]:
             return [Mux(select[k], word.word_select(k, 8), 0) for k in range(BUS_BYTES)]
 
-        select = Signal(BUS_BYTES)
-
-        def begin_beat(more: Any, first: Any, last: Any) -> None:
-            m.d.comb += select.eq(Mux(more == 0, first & last, first))
+        def begin_beat(more: Any, is_last: Any, first: Any, last: Any) -> None:
             m.d.sync += [
                 self.more.eq(more),
-                bus.sel.eq(select),
-                bus.cti.eq(Mux(more == 0, CycleType.END_OF_BURST, CycleType.INCREMENTING)),
+                bus.sel.eq(Mux(is_last, first & last, first)),
+                bus.cti.eq(Mux(is_last, CycleType.END_OF_BURST, CycleType.INCREMENTING)),
             ]
 
         with m.If(transfer.accepted | fetch.accepted):
             burst = BURST(Mux(transfer.request, transfer.burst, fetch.burst))
-            begin_beat(burst.more, burst.first, burst.last)
+            begin_beat(burst.more, burst.more == 0, burst.first, burst.last)
             m.d.sync += [
                 bus.cyc.eq(1),
                 bus.adr.eq(burst.address),
@@ -99,11 +96,12 @@ class BurstMaster(wiring.Component):
         with m.Elif(acknowledged & ending):
             m.d.sync += bus.cyc.eq(0)
         with m.Elif(acknowledged):
-            begin_beat((self.more - 1)[:-1], (1 << BUS_BYTES) - 1, self.last_select)
+            begin_beat(self.more - 1, self.more == 1, (1 << BUS_BYTES) - 1, self.last_select)
             m.d.sync += bus.adr.eq(bus.adr + 1)
         with m.If(self.write_taken):
-            # What lies beside an output in the scratch RAM must not show on an unselected byte.
-            m.d.sync += bus.dat_w.eq(Cat(selected(self.write_data, select)))
+            outgoing = delay(m, self.write_data, name="outgoing")
+        # What lies beside an output in the scratch RAM must not show on an unselected byte.
+        m.d.comb += bus.dat_w.eq(Cat(selected(outgoing, bus.sel)))
 
         read = delay(m, Cat(selected(bus.dat_r, bus.sel)), name="read")
         for port, owns in ((fetch, self.fetching), (transfer, ~self.fetching)):

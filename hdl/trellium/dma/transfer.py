@@ -11,7 +11,7 @@ from ..isa.table import STREAM_BITS
 from ..job import WORD_COUNT_BITS, Job, fresh_for_each, is_one_of
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
-from ..pipeline import delay, low_bits, pick
+from ..pipeline import carry, delay, low_bits, pick
 from ..wishbone import BUS_BYTES
 from .bursts import BUFFER, BurstPort
 
@@ -43,9 +43,9 @@ class Transfer(wiring.Component):
         i, port = self.job.instruction, self.port
         storing = delay(m, is_one_of(i, "store"), name="storing")
 
-        buffer = delay(m, BUFFER(pick(self.buffers, i.buffer)), name="buffer")
-        end = delay(m, i.value + i.length, name="end")
-        start = delay(m, buffer.base + i.value, name="start")
+        buffer = carry(m, BUFFER(pick(self.buffers, i.buffer)), name="buffer")
+        end = carry(m, i.value + i.length, name="end")
+        start = carry(m, buffer.base + i.value, name="start")
         allowed = delay(m, (end <= buffer.length) & (buffer.output == storing), name="allowed")
         skew = start[:2]
         span = skew + delay(m, (i.length - 1)[: len(i.length)], name="last_byte")
@@ -56,9 +56,12 @@ class Transfer(wiring.Component):
             port.burst.first.eq(~low_bits(skew, BUS_BYTES)),
             port.burst.last.eq(low_bits(span[:2] + 1, BUS_BYTES)),
         ]
-        checked, sent = delay(m, Const(1), 3, "checked"), Signal()
-        m.d.sync += [self.refused.eq(checked & ~allowed), sent.eq(sent | port.accepted)]
-        m.d.comb += port.request.eq(checked & allowed & ~sent & (~storing | reader.source.valid))
+        checked, sent = delay(m, Const(1), 2, "checked"), Signal()
+        m.d.sync += [
+            self.refused.eq(checked & ~allowed),
+            sent.eq(sent | port.accepted),
+            port.request.eq(checked & allowed & ~(sent | port.accepted) & (~storing | reader.source.valid)),
+        ]
 
         # Both directions shift through the last two bus words. `upper` is the half of the scratch word.
         previous, upper = Signal(8 * BUS_BYTES), Signal()
@@ -78,7 +81,7 @@ class Transfer(wiring.Component):
         primed, draining, written = Signal(), Signal(), Signal(WORD_COUNT_BITS)
         incoming = Mux(port.beat, port.data, 0)
         finished = self.write.request & (written + 1 == self.job.words)
-        m.d.comb += self.write.address.eq(i.address + written)
+        m.d.comb += [self.write.address.eq(i.address + written), self.write.select.eq(-1)]
         m.d.sync += [
             self.write.request.eq(0),
             written.eq(written + self.write.request),

@@ -17,7 +17,7 @@ from .link import link
 from .profile import Profile
 from .registers import BUFFERS, LENGTH_BITS
 from .rings import RingLayout, built_in_tables
-from .table import DROP, STREAM_BYTES, Accumulate, Map, ProgramError, Sink, Spread
+from .table import ARRAY_BYTES, DROP, LIST_BYTES, STREAM_BYTES, Accumulate, Map, ProgramError, Sink, Spread
 
 __all__ = ["Bytes", "Flag", "Hash", "Index", "Input", "Nonce", "Output", "Poly", "Program"]
 
@@ -50,14 +50,11 @@ class Program(Emitter):
         self._layout: RingLayout | None = None
         self._tables: dict[str, tuple[int, Storage]] = {}
         self._twisted: dict[tuple[Slot, Block], Poly] = {}
-        self._scalar = Storage()
 
     def build(self) -> Image:
         for buffer in self.buffers:
-            if isinstance(buffer, Output) and buffer.unwritten():
-                raise ProgramError(
-                    f"{buffer.unwritten()} bytes of output {buffer.spec.name} are never written"
-                )
+            if isinstance(buffer, Output):
+                buffer.require_written()
         setup = Block()
         if layout := self._layout:
             modulus = layout.modulus
@@ -72,20 +69,22 @@ class Program(Emitter):
 
     # Buffers
 
-    def _declare(self, name: str, length: int, output: bool) -> tuple[int, BufferSpec]:
+    def _declare(self, name: str, length: int | None, output: bool) -> tuple[int, BufferSpec]:
         if len(self.buffers) + 1 == BUFFERS:
             raise ProgramError(f"a program has at most {BUFFERS - 1} buffers")
         if any(buffer.spec.name == name for buffer in self.buffers):
             raise ProgramError(f"two buffers are named {name}")
-        if not 0 < length < 1 << LENGTH_BITS:
+        if length is not None and not 0 < length < 1 << LENGTH_BITS:
             raise ProgramError(f"{name} must have from 1 to {(1 << LENGTH_BITS) - 1} bytes, not {length}")
-        return len(self.buffers) + 1, BufferSpec(name, length, output)
+        return len(self.buffers) + 1, BufferSpec(name, length or 0, output)
 
-    def input(self, name: str, length: int, *, secret: bool = True) -> Input:
+    def input(self, name: str, length: int | None = None, *, secret: bool = True) -> Input:
+        """Without a length it is streamed: it can be of any length, and only be hashed."""
         self.buffers.append(buffer := Input(self, *self._declare(name, length, output=False), secret))
         return buffer
 
-    def output(self, name: str, length: int) -> Output:
+    def output(self, name: str, length: int | None = None) -> Output:
+        """Without a length it is streamed, and only a hash can write it."""
         self.buffers.append(buffer := Output(self, *self._declare(name, length, output=True)))
         return buffer
 
@@ -95,7 +94,7 @@ class Program(Emitter):
         """The same bytes, which from here on may show in the timing."""
         return replace(data, public=True)
 
-    def hash(self, function: keccak.HashFunction, *parts: Part, saved: Bytes | None = None) -> Hash:
+    def hash(self, function: keccak.HashFunction, *parts: Part, saved: Bytes | Input | None = None) -> Hash:
         return Hash(self, function, saved).absorb(*parts)
 
     def sha3_256(self, *parts: Part) -> Bytes:
@@ -179,7 +178,9 @@ class Program(Emitter):
     def _unpack(self, source: Bytes | Hash, width: int, bound: int, **operands: Any) -> Poly:
         self._require_width(width)
         if isinstance(source, Hash):
-            sponge = source.output(for_rejection=operands.get("map") == Map.REJECT)
+            if operands.get("flag"):
+                raise ProgramError("only bytes, not a hash, can be checked for range")
+            sponge = source.output(final=operands.get("map") in (Map.REJECT, Map.SMALL))
             return self._polynomial("sample", bound, extra=sponge, width=width, **operands)
         if len(source) * 8 != self.layout.ring.n * width:
             raise ProgramError(f"{self.layout.ring.n} fields of {width} bits are not {len(source)} bytes")
@@ -189,9 +190,67 @@ class Program(Emitter):
         """ByteDecode. A field that reaches q is reduced, and sets the flag."""
         if 1 << width > 2 * self.q:
             raise ProgramError(f"a field of {width} bits can be more than twice the modulus {self.q}")
-        if out_of_range and isinstance(source, Hash):
-            raise ProgramError("only bytes, not a hash, can be checked for range")
         return self._unpack(source, width, min(1 << width, self.q), flag=out_of_range)
+
+    def decode_centred(
+        self, source: Bytes | Hash, width: int, top: int, *, out_of_range: Flag | None = None
+    ) -> Poly:
+        """BitUnpack: `top` less each field. One that lands below `-top` sets the flag."""
+        self._require_wide("a centred field")
+        if max(1 << width, top + 1) > self.q:
+            raise ProgramError(f"fields of {width} bits, taken off {top}, do not fit the modulus {self.q}")
+        return self._unpack(source, width, self.q, map=Map.CENTRE, value=top, flag=out_of_range)
+
+    def small(self, source: Hash, eta: int, *, declassify: bool = False) -> Poly:
+        """RejBoundedPoly. The time shows which half-bytes were rejected, as in `uniform`."""
+        self._require_wide("a small coefficient")
+        if eta not in (2, 4) or self.q <= 2 * eta:
+            raise ProgramError(f"eta must be 2 or 4, and below half the modulus, not {eta}")
+        if not declassify:
+            self.require_public(source.message, "the time that rejection sampling takes")
+        return self._unpack(source, 4, self.q, map=Map.SMALL, value=eta)
+
+    def in_ball(self, source: Hash, tau: int) -> Poly:
+        """SampleInBall. Its time and its addresses show the result, so the source must be public."""
+        self._require_positions(tau, 64)
+        self.require_public(source.message, "the positions of a ball")
+        array = self.new_bytes(ARRAY_BYTES)
+        self.emit("ball", source.output(final=True), address=array, weight=tau)
+        return self.decode_centred(array, 8, 1)
+
+    def decode_hint(self, source: Input, omega: int, rows: int, *, malformed: Flag) -> Poly:
+        """HintBitUnpack of the next bytes. Bit i of each coefficient is row i's hint."""
+        array, positions = self._hint_bytes(omega, rows)
+        source.read_into(positions)
+        self.require_public(array.region, "the time that a hint takes to decode")
+        self.emit("scatter", address=array, weight=omega, rows=rows, flag=malformed)
+        return self.decode(array, 8)
+
+    def encode_hint(self, rows: Sequence[Poly], omega: int, *, too_many: Flag) -> Bytes:
+        """HintBitPack, with a hint at each odd coefficient."""
+        array, positions = self._hint_bytes(omega, len(rows))
+        for f, bitmap in zip(rows, array.split(*[ARRAY_BYTES // 8] * len(rows)), strict=False):
+            self.emit("encode", d=f.slot, address=bitmap, width=1)
+        self.emit("gather", address=array, weight=omega, rows=len(rows), flag=too_many)
+        return positions
+
+    def _hint_bytes(self, omega: int, rows: int) -> list[Bytes]:
+        self._require_positions(omega, LIST_BYTES - 8)
+        if not 0 < rows <= 8:
+            raise ProgramError(f"a hint is for 1 to 8 polynomials, not {rows}")
+        array, positions = self.new_bytes(ARRAY_BYTES + LIST_BYTES).split(ARRAY_BYTES)
+        return [array, replace(positions, length=omega + rows)]
+
+    def _require_positions(self, count: int, most: int) -> None:
+        self._require_wide("a list of positions")
+        if self.layout.ring.n != ARRAY_BYTES or not 0 < count <= most:
+            raise ProgramError(
+                f"a list has from 1 to {most} positions, in a ring of {ARRAY_BYTES} coefficients"
+            )
+
+    def _require_wide(self, what: str) -> None:
+        if self.layout.narrow:
+            raise ProgramError(f"{what} needs wide lanes, and {self.layout.ring} runs in narrow ones")
 
     def binomial(self, source: Bytes | Hash, eta: int) -> Poly:
         """SamplePolyCBD."""
@@ -213,34 +272,55 @@ class Program(Emitter):
             self.require_public(source.message, "the time that rejection sampling takes")
         return self._unpack(source, width, bound, map=Map.REJECT, value=bound, drop=width - bits)
 
-    def encode(self, f: Poly, width: int) -> Bytes:
-        """ByteEncode, of each coefficient modulo 2^width."""
+    def encode(self, f: Poly, width: int, *, top: int | None = None) -> Bytes:
+        """ByteEncode, of each coefficient modulo 2^width. Given `top` it is BitPack, of `top` less each."""
         self._require_width(width)
+        centred: dict[str, Any] = {}
+        if top is not None:
+            self._require_wide("a centred field")
+            centred = {"centred": 1, "value": top % self.q}
         result = self.new_bytes(self.layout.ring.n * width // 8)
-        self.emit("encode", d=f.slot, address=result, width=width)
+        self.emit("encode", d=f.slot, address=result, width=width, **centred)
         return result
 
-    def rescale(self, f: Poly, numerator: int, denominator: int) -> Poly:
-        """Each coefficient times a fraction, rounded. The denominator is q or a power of two."""
-        largest = rescale(f.slot.bound - 1, numerator, denominator)
+    def rescale(self, f: Poly, numerator: int, denominator: int, *, ties_down: bool = False) -> Poly:
+        """Each coefficient times a fraction whose denominator is a power of two, rounded to nearest."""
         bits = self.layout.coefficient_bits
+        if denominator.bit_count() != 1 or denominator > 1 << bits:
+            raise ProgramError(f"a denominator is a power of two up to 2^{bits}, not {denominator}")
+        largest = rescale(f.slot.bound - 1, numerator, denominator, ties_down)
         if largest >= self.q or not 0 < numerator < 1 << bits:
             raise ProgramError(
                 f"coefficients below {f.slot.bound}, times {numerator}/{denominator}, do not fit"
             )
-        if denominator == self.q:
-            return self._polynomial("divide", largest + 1, a=f, value=numerator)
-        if denominator.bit_count() != 1 or denominator > 1 << bits:
-            raise ProgramError(f"a denominator is q, or a power of two up to 2^{bits}, not {denominator}")
         if f.slot.bound <= 2:
             return self.scale(f, largest)
-        return self._polynomial(
-            "shift", largest + 1, a=f, value=numerator, amount=denominator.bit_length() - 1
-        )
+        amount = denominator.bit_length() - 1
+        return self._polynomial("shift", largest + 1, a=f, value=numerator, amount=amount, down=ties_down)
+
+    def bucket(self, f: Poly, buckets: int) -> Poly:
+        """Compress, or HighBits: see `spec.modular.bucket`."""
+        if not 0 < buckets <= self.q:
+            raise ProgramError(f"the modulus {self.q} cannot be cut into {buckets} buckets")
+        return self._polynomial("divide", buckets, a=f, value=buckets)
+
+    def use_hint(self, hints: Poly, row: int, f: Poly, buckets: int) -> Poly:
+        """UseHint, with a row of `decode_hint`'s result."""
+        self._require_wide("a hint")
+        if not (0 < buckets < min(64, self.q) and 0 <= row < 8 and self.q % 2):
+            raise ProgramError("a hint needs an odd modulus, fewer than 64 buckets and a row below 8")
+        return self._polynomial("hint", buckets, a=f, c=hints, amount=row, value=2 * buckets)
+
+    def below(self, f: Poly, bound: int, *, otherwise: Flag) -> Poly:
+        """`f` again, having set the flag unless its infinity norm is below the bound."""
+        self._require_wide("a norm")
+        if not 0 < bound <= self.q // 2:
+            raise ProgramError(f"a norm's bound is from 1 to {self.q // 2}, not {bound}")
+        return self._polynomial("limit", a=f, value=bound, flag=otherwise)
 
     def compress(self, f: Poly, d: int) -> Bytes:
         """ByteEncode_d(Compress_d(f))."""
-        return self.encode(self.rescale(f, 1 << d, self.q), d)
+        return self.encode(self.bucket(f, 1 << d), d)
 
     def decompress(self, data: Bytes, d: int) -> Poly:
         """Decompress_d(ByteDecode_d(data))."""
@@ -306,8 +386,8 @@ class Program(Emitter):
 
     def _get(self, f: Poly, index: int | Index) -> dict[str, Storage]:
         self._require_coefficient(index)
-        self.emit("get", {"scalar": self._scalar}, a=f.slot, value=index)
-        return {"scalar": self._scalar}
+        self.emit("get", {"scalar": self.scalar}, a=f.slot, value=index)
+        return {"scalar": self.scalar}
 
     def _require_coefficient(self, index: int | Index) -> None:
         low, high = extremes(index)

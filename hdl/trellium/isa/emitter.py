@@ -1,14 +1,16 @@
 """What every part of the builder stands on: blocks of nodes, loops, and the tracking of secrets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 from .graph import Block, Bytes, Flag, Node, Region, Storage
 from .profile import Profile
 from .registers import Status
-from .table import COUNTER, LENGTH, VALUE, ProgramError
+from .table import COUNTER, LENGTH, SPAN_BYTES, VALUE, ProgramError
 
 # The most that one instruction moves: whole words, within its length field.
 CHUNK_BYTES = 1 << (LENGTH.width - 1)
@@ -38,6 +40,25 @@ def chunks(data: Bytes) -> list[Bytes]:
     return data.split(*[CHUNK_BYTES] * (len(data) // CHUNK_BYTES))
 
 
+class Attempt:
+    """One round of a `retry` loop."""
+
+    def __init__(self, emitter: "Emitter", index: Index, again: Block) -> None:
+        self._emitter, self.index, self._again = emitter, index, again
+        # With two flags, one check can run while the sequencer looks at the other.
+        self._flags = cycle([Flag(), Flag()])
+
+    def flag(self) -> Flag:
+        """A clear flag, to be given to `again_if` before the next but one is asked for."""
+        return next(self._flags)
+
+    def again_if(self, failed: Flag, *, declassify: bool = False) -> None:
+        """Drops this attempt, with whatever of it is still running, if the flag is set."""
+        if not declassify:
+            self._emitter.require_public(failed, "a retry")
+        self._emitter.emit("branch", flag=failed, target=self._again)
+
+
 class Emitter:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -46,6 +67,8 @@ class Emitter:
         self._public_uses: list[tuple[Storage, str]] = []
         self._flows: list[tuple[list[Storage], list[Storage]]] = []
         self._spent: set[Storage] = set()
+        self._retried_flags: set[Storage] = set()
+        self.scalar = Storage()
 
     def emit(self, mnemonic: str, extra: dict[str, Storage] | None = None, **operands: Any) -> Node:
         """Appends an instruction. Operands that are None are left out, and `value` may be an `Index`."""
@@ -58,6 +81,8 @@ class Emitter:
         sources = node.reads()
         if self._spent.intersection(sources):
             raise ProgramError("bytes that were given to `differs` or `select` no longer exist")
+        if operands.get("flag") in self._retried_flags:
+            raise ProgramError("a retry loop clears the flags, so one from before it cannot be used after it")
         if "address" in operands and operands["address"].public:
             sources = [source for source in sources if source is not operands["address"].region]
         self._flows.append((sources, node.writes()))
@@ -109,30 +134,81 @@ class Emitter:
             self.require_public(failed, "a check")
         self.emit("check", flag=failed, status=status)
 
-    @contextmanager
-    def repeat(self, count: int, step: int = 1) -> Iterator[Index]:
-        """Runs the body `count` times, with an index of 0, `step`, 2 * `step` and so on."""
+    def _free_counter(self) -> int:
+        if len(self.loops) + 1 == 1 << COUNTER.width:
+            raise ProgramError(f"loops nest at most {len(self.loops)} deep")
+        return len(self.loops) + 1
+
+    def _follow(self, block: Block, *closing: Node) -> None:
+        self.blocks[-1].closing += closing
+        self.blocks.append(block)
+
+    def _counting(self, count: int, step: int, body: Block) -> tuple[Index, Node, list[Node]]:
+        """A loop's index, the instruction that starts it, and those that step it and go back to the body."""
         if count < 1 or step < 1 or count * step >= 1 << VALUE.width:
             raise ProgramError(f"a loop cannot run {count} times in steps of {step}")
-        index = Index(len(self.loops) + 1, range(0, count * step, step))
-        if index.counter == 1 << COUNTER.width:
-            raise ProgramError(f"loops nest at most {index.counter - 1} deep")
-        body, first_flow = Block(), len(self._flows)
-        self.blocks[-1].closing.append(Node("set", {"into": index.counter}))
-        self.blocks.append(body)
-        self.loops.append(index)
-        yield index
-        self.loops.pop()
-        self.blocks[-1].closing += [
-            Node("set", {"into": index.counter, "counter": index.counter, "value": step}),
-            Node(
-                "jump", {"target": body, "counter": index.counter, "value": (1 << VALUE.width) - count * step}
-            ),
+        counter = self._free_counter()
+        stepping = [
+            Node("set", {"into": counter, "counter": counter, "value": step}),
+            Node("jump", {"target": body, "counter": counter, "value": (1 << VALUE.width) - count * step}),
         ]
-        self.blocks.append(Block())
+        return Index(counter, range(0, count * step, step)), Node("set", {"into": counter}), stepping
+
+    @contextmanager
+    def _inside(self, index: Index) -> Iterator[None]:
+        first_flow = len(self._flows)
+        self.loops.append(index)
+        yield
+        self.loops.pop()
         while self._spread_secrets(self._flows[first_flow:]):
             pass
         self._check_public_uses()
+
+    @contextmanager
+    def repeat(self, count: int, step: int = 1) -> Iterator[Index]:
+        """Runs the body `count` times, with an index of 0, `step`, 2 * `step` and so on."""
+        index, start, stepping = self._counting(count, step, body := Block())
+        self._follow(body, start)
+        with self._inside(index):
+            yield index
+        self._follow(Block(), *stepping)
+
+    @contextmanager
+    def retry(self, limit: int, step: int = 1) -> Iterator[Attempt]:
+        """Runs the body until no `again_if` drops it, with an index as in `repeat`. After `limit` attempts
+        the program ends with `TOO_MANY_ATTEMPTS`. An attempt can be dropped at any point, so it may change
+        nothing that outlasts it, and move no bytes."""
+        index, start, stepping = self._counting(limit, step, body := Block())
+        before = {
+            s for block in self.blocks for node in block.nodes for s in node.writes() if s is not self.scalar
+        }
+        self._follow(again := Block(), Node("fence", {}), start, Node("jump", {"target": body, "value": 1}))
+        self._follow(body, Node("cancel", {}), *stepping, Node("halt", {"status": Status.TOO_MANY_ATTEMPTS}))
+        with self._inside(index):
+            yield Attempt(self, index, again)
+        for node in (node for block in self.blocks[self.blocks.index(body) :] for node in block.nodes):
+            flag = node.operands.get("flag")
+            if before.intersection([*node.writes(), flag]) or ("buffer" in node.operands):
+                raise ProgramError(f"an attempt's `{node.mnemonic}` touches what must outlast the attempt")
+        self._follow(Block())
+        self._retried_flags |= {storage for storage in before if isinstance(storage, Flag)}
+
+    @cached_property
+    def stream_regions(self) -> list[Bytes]:
+        """Two take turns, so that one is on the bus while the other is with the sponge."""
+        return [self.new_bytes(SPAN_BYTES, secret=True) for _ in range(2)]
+
+    def stream(self, buffer: int, step: int, turn: Callable[[Bytes, dict[str, int]], None]) -> None:
+        """Walks a buffer of any length, `step` bytes at a time. `turn` gets room for them, and the operands
+        of a transfer at their offset."""
+        counter, top, end = self._free_counter(), Block(), Block()
+        self._follow(top, Node("set", {"into": counter}))
+        for number, region in enumerate(self.stream_regions * (1 if step == SPAN_BYTES else 2)):
+            offset = {"counter": counter, "value": number * step}
+            self._follow(Block(), Node("span", {"over": buffer, "target": end} | offset))
+            turn(region, {"buffer": buffer} | offset)
+        stepping = Node("set", {"into": counter, "counter": counter, "value": offset["value"] + step})
+        self._follow(end, stepping, Node("jump", {"target": top, "value": 1}))
 
     def redirect(self, data: Bytes, **operands: Any) -> None:
         """Sends bytes that were just encoded or squeezed to another place, or to the comparator, instead."""

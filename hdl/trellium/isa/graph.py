@@ -107,22 +107,30 @@ class Node:
 
     @property
     def sets_flag(self) -> bool:
-        return "flag" in self.operands and (
-            self.mnemonic == "decode" or self.operands.get("sink") == Sink.COMPARE
-        )
+        selects = self.operands.get("sink") in (Sink.IF_SET, Sink.IF_CLEAR)
+        return "flag" in self.operands and not (self.is_exit or selects)
+
+    @property
+    def is_exit(self) -> bool:
+        """Whether the rest of its block may be skipped."""
+        return self.mnemonic in ("check", "branch")
 
     def reads(self) -> list[Storage]:
         names = [*self.operation.reads, "sponge"]
-        if self.operands.get("sink", Sink.WRITE) != Sink.WRITE or self.mnemonic == "put":
+        if self.operands.get("sink", Sink.WRITE) != Sink.WRITE or self.mnemonic in (
+            "put",
+            "scatter",
+            "gather",
+        ):
             names += self.operation.writes
         flag = [self.operands["flag"]] if "flag" in self.operands and not self.sets_flag else []
         return self._named(names) + flag
 
     def writes(self) -> list[Storage]:
         names = {*self.operation.writes, "sponge"}
-        if self.sets_flag:
-            return [*self._named(sorted(names - {"scratch"})), self.operands["flag"]]
-        return self._named(sorted(names))
+        if self.operands.get("sink") == Sink.COMPARE:
+            names.remove("scratch")
+        return self._named(sorted(names)) + ([self.operands["flag"]] if self.sets_flag else [])
 
     @property
     def is_effect(self) -> bool:
@@ -187,6 +195,9 @@ def fuse(blocks: list[Block]) -> None:
                 operands |= {"a": inner.operands["c"], "c": inner.operands["a"]}
                 operands["accumulate"] = inner.operands["accumulate"]
                 block.nodes.remove(inner)
+            elif inner and is_sum(inner) and node.mnemonic == "limit" and "c" not in operands:
+                operands |= {name: inner.operands[name] for name in ("a", "c", "accumulate")}
+                block.nodes.remove(inner)
             constant_inputs = all(writes[storage] == 1 for storage in node.reads()) and not node.extra
             if node.mnemonic in ("scale", "multiply") and constant_inputs:
                 result = node.operands["d"]
@@ -204,7 +215,7 @@ class Dependencies:
     def before(self) -> list[set[int]]:
         writers: dict[Storage, list[int]] = defaultdict(list)
         readers: dict[Storage, list[int]] = defaultdict(list)
-        checks = {number for number, node in enumerate(self.nodes) if node.mnemonic == "check"}
+        checks = {number for number, node in enumerate(self.nodes) if node.is_exit}
         before = []
         for number, node in enumerate(self.nodes):
             earlier = {other for storage in node.reads() for other in writers[storage]}
@@ -221,7 +232,7 @@ class Dependencies:
             # Nothing reaches the bus until every check has passed, and checks keep their order.
             if node.mnemonic == "store":
                 earlier |= checks
-            if node.mnemonic == "check":
+            if node.is_exit:
                 earlier |= {check for check in checks if check < number}
             before.append(earlier - {number})
         return before

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from ..spec.keccak import LANE_BYTES, LANES, STATE_BYTES, HashFunction
+from .buffers import Input, Output
 from .emitter import Emitter, Index, chunks, extremes
-from .graph import Bytes, Message, Node
-from .table import STREAM_BYTES, VALUE, End, ProgramError
+from .graph import Bytes, Message, Node, Storage
+from .table import SPAN_BYTES, SPANNED, STREAM_BYTES, VALUE, End, ProgramError
 
 TAIL_BYTES = VALUE.width // 8
 
@@ -19,19 +21,25 @@ class Nonce:
     length: int
 
 
-Part = Bytes | bytes | Nonce | Iterable[Bytes]
+Part = Bytes | bytes | Nonce | Input | Iterable[Bytes]
 
 
 class Hash:
-    """Takes parts, then gives bytes or samples. `saved` takes up a message where `save` left it."""
+    """Takes parts, then gives bytes or samples. A streamed input is a part too.
 
-    def __init__(self, emitter: Emitter, function: HashFunction, saved: Bytes | None = None) -> None:
+    `saved` takes up a message where `save` left it. As a streamed input it may be empty, for a new message.
+    """
+
+    def __init__(self, emitter: Emitter, function: HashFunction, saved: Bytes | Input | None = None) -> None:
         self._emitter, self._function, self.message = emitter, function, Message()
         self._rate = function.rate // LANE_BYTES
         self._last: Node | None = None
         self._length, self._closed, self._exhausted = 0, False, False
         self._loops = list(emitter.loops)
-        if saved is not None:
+        self._streamed = False
+        if isinstance(saved, Input):
+            self._stream(saved, LANES)
+        elif saved is not None:
             if len(saved) != STATE_BYTES:
                 raise ProgramError(f"a saved hash has {STATE_BYTES} bytes, not {len(saved)}")
             self._emitter.emit(
@@ -50,11 +58,21 @@ class Hash:
                 case bytes():
                     for byte in part:
                         self._append(byte, 1)
+                case Input():
+                    self._stream(part, self._rate)
                 case Nonce():
                     self._append(part.value, part.length)
                 case _:
                     self.absorb(*part)
         return self
+
+    def _stream(self, source: Input, rate: int) -> None:
+        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
+            self._emitter.emit("load", address=region, length=SPANNED, **transfer)
+            self._emitter.emit("absorb", {"sponge": self.message}, address=region, length=SPANNED, rate=rate)
+
+        source.stream(SPAN_BYTES, turn)
+        self._streamed = True
 
     def _count(self, length: int) -> None:
         for loop in self._emitter.loops[len(self._loops) :]:
@@ -102,10 +120,10 @@ class Hash:
             self._open_absorb(0).operands["end"] = end
             self._closed = True
 
-    def output(self, for_rejection: bool = False) -> dict[str, Message]:
-        """Ends the input, for an instruction that reads the sponge."""
+    def output(self, final: bool = False) -> dict[str, Storage]:
+        """Ends the input, for an instruction that reads the sponge. A `final` one reads an unknown amount."""
         self._close(End.PAD)
-        self._exhausted = for_rejection
+        self._exhausted = final
         return {"sponge": self.message}
 
     def read(self, length: int) -> Bytes:
@@ -118,11 +136,42 @@ class Hash:
         self._exhausted = length % STREAM_BYTES != 0
         return result
 
-    def save(self) -> Bytes:
-        """The state after one or more whole blocks, so that the sponge can do other work."""
-        if self._closed or self._length == 0 or self._length % self._function.rate:
-            raise ProgramError(f"a hash can be saved only after whole blocks of {self._function.rate} bytes")
+    def write_to(self, output: Output) -> None:
+        """Fills a streamed output. Nothing can be read after it."""
+        sponge = self.output(final=True)
+
+        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
+            self._emitter.emit("squeeze", sponge, address=region, length=SPANNED)
+            self._emitter.emit("store", address=region, length=SPANNED, **transfer)
+
+        output.stream(SPAN_BYTES, turn)
+        # Some read has to be the last, and free the sponge.
+        self._emitter.emit(
+            "squeeze", sponge, address=self._emitter.new_bytes(STREAM_BYTES), length=STREAM_BYTES
+        )
+
+    def squeeze_blocks(self, output: Output) -> Bytes:
+        """For a state that was saved with its padding in it: permutes it once for each whole block of a
+        streamed output, and then once more. Returns that last state, which starts with the next block."""
         self._close(End.SAVE)
+        self.read(STATE_BYTES)
+
+        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
+            self._emitter.emit("squeeze", {"sponge": self.message}, address=region, length=STATE_BYTES)
+            self._emitter.emit("store", address=region, length=self._function.rate, **transfer)
+
+        output.stream(self._function.rate, turn)
+        return self._state()
+
+    def _state(self) -> Bytes:
         state = self.read(STATE_BYTES)
         self._exhausted = True
         return state
+
+    def save(self) -> Bytes:
+        """The state after one or more whole blocks, so that the sponge can do other work. With streamed
+        parts, whole blocks are the caller's duty."""
+        if self._closed or not (self._streamed or (self._length and self._length % self._function.rate == 0)):
+            raise ProgramError(f"a hash can be saved only after whole blocks of {self._function.rate} bytes")
+        self._close(End.SAVE)
+        return self._state()

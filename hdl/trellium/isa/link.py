@@ -1,6 +1,5 @@
 """From a program's blocks to its image: fuse, schedule, allocate, encode."""
 
-from collections import Counter
 from dataclasses import replace
 
 from .allocate import NoRoom, lifetimes, place_regions, place_slots
@@ -12,7 +11,7 @@ from .schedule import Booking, Budget, Scheduler, finish
 from .table import FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, Instruction, ProgramError, Unit
 
 # The share of memory that the scheduler may fill by running ahead. With none it keeps the source's order.
-AMBITIONS = (0.8, 0.5, 0.0)
+AMBITIONS = (0.9, 0.7, 0.4, 0.0)
 
 
 def link(
@@ -24,13 +23,11 @@ def link(
     nodes = all_nodes(blocks)
     if len(nodes) > 1 << TARGET.width:
         raise ProgramError(f"the program has {len(nodes)} instructions, and the limit is {1 << TARGET.width}")
-    users = Counter(
-        storage
-        for block in blocks
-        for storage in {s for n in all_nodes([block]) for s in n.reads() + n.writes()}
-    )
-    outliving = {storage for storage, count in users.items() if count > 1}
-    schedulers = [Scheduler(block.nodes, outliving, profile, layout) for block in blocks]
+    used = [{storage for node in block.nodes for storage in node.reads() + node.writes()} for block in blocks]
+    schedulers = [
+        Scheduler(block.nodes, set().union(*used[:place]), set().union(*used[place + 1 :]), profile, layout)
+        for place, block in enumerate(blocks)
+    ]
 
     for ambition in AMBITIONS:
         budget = Budget(

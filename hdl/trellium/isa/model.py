@@ -13,9 +13,13 @@ from .registers import Status
 from .rings import built_in_tables, from_words, to_words
 from .rules import SpongePhase
 from .table import (
+    ARRAY_BYTES,
     COUNTER,
     FLAG,
     INSTRUCTION_BYTES,
+    LENGTH,
+    SPAN_BYTES,
+    SPANNED,
     STREAM_BYTES,
     VALUE,
     Accumulate,
@@ -35,6 +39,7 @@ class Outcome:
     status: Status
     outputs: dict[str, bytes]
     reason: str = ""
+    retries: int = 0
 
 
 class _Stop(Exception):
@@ -70,10 +75,13 @@ class _Sponge:
 class Machine:
     """The state that a program can see. Each instruction is the method `_do_` + its mnemonic."""
 
-    def __init__(self, image: Image, inputs: Mapping[str, bytes]) -> None:
+    def __init__(self, image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int]) -> None:
         self.profile, self.code = image.profile, image.code
         self.buffers = [(bytearray(self.code), False)] + [
-            (bytearray(spec.length if spec.output else inputs[spec.name]), spec.output)
+            (
+                bytearray(lengths.get(spec.name, spec.length) if spec.output else inputs[spec.name]),
+                spec.output,
+            )
             for spec in image.buffers
         ]
         self.context = rules.Context()
@@ -86,7 +94,8 @@ class Machine:
         self.twiddles = list(built_in) + [0] * (
             self.profile.twiddle_rows * self.profile.lanes - len(built_in)
         )
-        self._do_cancel(None)
+        self.span = self.retries = 0
+        self._clear_units()
 
     def step(self) -> None:
         word = self.code[self.following * INSTRUCTION_BYTES :][:INSTRUCTION_BYTES]
@@ -98,6 +107,8 @@ class Machine:
             raise _Stop(Status.BAD_INSTRUCTION, f"{where} is unknown")
         value = (i.value + self.counters[i.counter]) << VALUE.offset
         i = Instruction((i.word & ~VALUE.mask) | (value & VALUE.mask))
+        if LENGTH in operation.operands and i.length == SPANNED:
+            i = Instruction((i.word & ~LENGTH.mask) | self.span << LENGTH.offset)
         self.words = rules.stream_words(operation, i, self.context.log_n)
         for fault, holds in rules.faults(operation, i, self.context, self.words, self.profile).items():
             if holds:
@@ -148,7 +159,20 @@ class Machine:
     def _do_set(self, i: Any) -> None:
         self.counters[i.into] = i.value
 
+    def _do_span(self, i: Any) -> None:
+        length = len(self.buffers[i.over][0]) if i.over < len(self.buffers) else 0
+        self.span = max(0, min(length - i.value, SPAN_BYTES))
+        if self.span == 0:
+            self.following = i.target
+
+    def _do_fence(self, i: Any) -> None:
+        """Each instruction is over before the next starts."""
+
     def _do_cancel(self, i: Any) -> None:
+        self.retries += 1
+        self._clear_units()
+
+    def _clear_units(self) -> None:
         self.sponge, self.context.sponge = _Sponge(), SpongePhase.IDLE
         self.flags, self.scalar = [False] * (1 << FLAG.width), 0
 
@@ -192,7 +216,13 @@ class Machine:
         fields = (field % (1 << (i.width - i.drop)) for field in codec.fields(stream, i.width))
         if i.map == Map.REJECT:
             return list(islice((field for field in fields if field < i.value), self.n))
+        if i.map == Map.SMALL:
+            drawn = (sample.small_coefficient(field, i.value) for field in fields)
+            return list(islice((x % self.q for x in drawn if x is not None), self.n))
         values = list(islice(fields, self.n))
+        if i.map == Map.CENTRE:
+            self._set_flag(i.flag, max(values) > 2 * i.value)
+            return [modular.subtract(i.value, field, self.q) for field in values]
         if i.map == Map.BINOMIAL:
             return [sample.centred_binomial(field, i.width // 2, self.q) for field in values]
         self._set_flag(i.flag, max(values) >= self.q)
@@ -216,10 +246,32 @@ class Machine:
             self.scratch[span] = data
 
     def _do_encode(self, i: Any) -> None:
-        self._sink(i, codec.byte_encode(self._slot(i.d), i.width))
+        f = [modular.subtract(i.value, x, self.q) if i.centred else x for x in self._slot(i.d)]
+        self._sink(i, codec.byte_encode(f, i.width))
 
     def _do_squeeze(self, i: Any) -> None:
-        self._sink(i, bytes(islice(self._squeezed(i), i.length)))
+        self._sink(i, bytes(islice(self._squeezed(i), self.words * STREAM_BYTES)))
+
+    def _do_ball(self, i: Any) -> None:
+        self.scratch[self._span(i, ARRAY_BYTES)] = bytes(
+            1 - x for x in sample.in_ball(self._squeezed(i), i.weight)
+        )
+
+    def _list_span(self, i: Any) -> slice:
+        start = i.address * STREAM_BYTES + ARRAY_BYTES
+        return slice(start, start + i.weight + i.rows)
+
+    def _do_scatter(self, i: Any) -> None:
+        rows = codec.unpack_hint(bytes(self.scratch[self._list_span(i)]), i.weight)
+        self._set_flag(i.flag, rows is None)
+        masks = (sum((j in row) << bit for bit, row in enumerate(rows or ())) for j in range(ARRAY_BYTES))
+        self.scratch[self._span(i, ARRAY_BYTES)] = bytes(masks)
+
+    def _do_gather(self, i: Any) -> None:
+        bits = list(codec.fields(self.scratch[self._span(i, ARRAY_BYTES)], 1))
+        rows = [[j for j in range(ARRAY_BYTES) if bits[row * ARRAY_BYTES + j]] for row in range(i.rows)]
+        self._set_flag(i.flag, sum(map(len, rows)) > i.weight)
+        self.scratch[self._list_span(i)] = codec.pack_hint(rows, i.weight)
 
     # The lanes
 
@@ -272,16 +324,28 @@ class Machine:
     def _do_twist(self, i: Any) -> None:
         self._multiply(i, [self._slot(i.a)[j ^ 1] for j in range(self.n)], self._table(i))
 
-    def _rescale(self, i: Any, divisor: int) -> None:
+    def _sums(self, i: Any) -> list[int]:
         c, sign = self._accumulator(i)
-        sums = ((x + sign * z) % self.q for x, z in zip(self._slot(i.a), c, strict=True))
-        self.slots[i.d] = [modular.rescale(x, self._constant(i), divisor) for x in sums]
+        return [(x + sign * z) % self.q for x, z in zip(self._slot(i.a), c, strict=True)]
 
     def _do_divide(self, i: Any) -> None:
-        self._rescale(i, self.q)
+        buckets = self._constant(i)
+        self.slots[i.d] = [buckets and modular.bucket(x, buckets, self.q) for x in self._sums(i)]
 
     def _do_shift(self, i: Any) -> None:
-        self._rescale(i, 1 << i.amount)
+        self.slots[i.d] = [
+            modular.rescale(x, self._constant(i), 1 << i.amount, i.down) for x in self._sums(i)
+        ]
+
+    def _do_hint(self, i: Any) -> None:
+        pairs = zip(self._slot(i.c), self._slot(i.a), strict=True)
+        self.slots[i.d] = [
+            modular.hinted_bucket(h >> i.amount & 1, x, i.value // 2, self.q) for h, x in pairs
+        ]
+
+    def _do_limit(self, i: Any) -> None:
+        self._multiply(i, self._slot(i.a), [1] * self.n)
+        self._set_flag(i.flag, max(modular.magnitude(x, self.q) for x in self.slots[i.d]) >= i.value)
 
     def _do_get(self, i: Any) -> None:
         self.scalar = self._slot(i.a)[i.value]
@@ -290,9 +354,9 @@ class Machine:
         self._slot(i.d)[i.value] = self.scalar
 
 
-def run(image: Image, inputs: Mapping[str, bytes]) -> Outcome:
-    """Runs the image to its end. `inputs` has the bytes of each input buffer, by name."""
-    machine = Machine(image, inputs)
+def run(image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int] | None = None) -> Outcome:
+    """Runs the image to its end, given each input's bytes and each streamed output's length, by name."""
+    machine = Machine(image, inputs, lengths or {})
     try:
         while True:
             machine.step()
@@ -302,4 +366,4 @@ def run(image: Image, inputs: Mapping[str, bytes]) -> Outcome:
             for spec, (data, _) in zip(image.buffers, machine.buffers[1:], strict=True)
             if spec.output
         }
-        return Outcome(stop.status, outputs, stop.reason)
+        return Outcome(stop.status, outputs, stop.reason, machine.retries)

@@ -31,7 +31,7 @@ class Profile:
     lanes: int = 4
     threads: int = 2
     banks: int = 4
-    words: int = 16384
+    words: int = 32768
     twiddle_rows: int = 2048
     scratch_bytes: int = 16384
     queue_depth: int = 3

@@ -25,8 +25,10 @@ class Status(IntEnum):
     BUS_ERROR = 3, "the bus answered a transfer with an error"
     BAD_ACCESS = 4, "the program went outside a buffer, or against its direction"
     BAD_PUBLIC_KEY = 5, "the public key holds a coefficient that is out of range"
-    BAD_PRIVATE_KEY = 6, "the private key does not match the hash that it holds"
+    BAD_PRIVATE_KEY = 6, "the private key does not match its own hash, or has a coefficient out of range"
     CHECK_FAILED = 7, "a check in the program failed"
+    BAD_SIGNATURE = 8, "the signature is not valid"
+    TOO_MANY_ATTEMPTS = 9, "no attempt at signing passed its checks"
     BAD_LENGTH = 16, "a buffer has the wrong length"
     OVERLAP = 17, "an output overlaps another buffer"
     BUSY = 18, "another operation is still running"
@@ -99,6 +101,12 @@ INTERRUPT = Register(
     "interrupt", 0x0C, "read, write", (Field("enable", 0, 1, "The interrupt line follows `done`"),)
 )
 CYCLES = Register("cycles", 0x10, "read", (Field("value", 0, 32, "Cycles from the last `start` to `done`"),))
+RETRIES = Register(
+    "retries",
+    0x14,
+    "read",
+    (Field("value", 0, 16, "How often the last program ran `cancel`: its failed attempts"),),
+)
 BUFFER_BASE = Register(
     "buffer_base",
     0x40,
@@ -119,5 +127,5 @@ BUFFER_EXTENT = Register(
     stride=8,
 )
 
-REGISTERS = (IDENTITY, CONTROL, STATE, INTERRUPT, CYCLES, BUFFER_BASE, BUFFER_EXTENT)
+REGISTERS = (IDENTITY, CONTROL, STATE, INTERRUPT, CYCLES, RETRIES, BUFFER_BASE, BUFFER_EXTENT)
 REGION_BYTES = 0x80

@@ -16,10 +16,14 @@ from .rings import Modulus, built_in_tables
 from .table import (
     ACCUMULATE,
     ADDRESS,
+    ARRAY_BYTES,
     CALL_DEPTH,
     LENGTH,
+    LIST_BYTES,
+    ROWS,
     STREAM_BYTES,
     THREAD,
+    WEIGHT,
     WIDTH,
     Accumulate,
     End,
@@ -58,6 +62,8 @@ def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
         return (i.length + STREAM_BYTES - 1) >> 3
     if WIDTH in operation.operands:
         return (i.width << log_n) >> 6
+    if WEIGHT in operation.operands:
+        return (ARRAY_BYTES + LIST_BYTES * (ROWS in operation.operands)) // STREAM_BYTES
     return 0
 
 
@@ -108,7 +114,16 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
             ((i.width & 1) != 0) | (i.drop != 0)
         )
         last = i.last if name == "sample" else 0
-        found["rejection must be the last use of the sponge"] = (i.map == Map.REJECT) & (last == 0)
+        rejects = (i.map == Map.REJECT) | (i.map == Map.SMALL)
+        found["rejection must be the last use of the sponge"] = rejects & (last == 0)
+        found["the map needs wide lanes"] = (i.map >= Map.CENTRE) & narrow
+        found["small coefficients come from half-bytes, for an eta of 2 or 4"] = (i.map == Map.SMALL) & (
+            (i.width != 4) | (i.drop != 0) | ((i.value != 2) & (i.value != 4))
+        )
+    if name in ("hint", "limit", "encode"):
+        found["it needs wide lanes"] = narrow & (i.centred if name == "encode" else 1)
+    if ROWS in operation.operands:
+        found["the hint is too large"] = (i.rows == 0) | (i.rows > 8) | (i.weight > LIST_BYTES - 8)
 
     match name:
         case "call":
@@ -134,8 +149,14 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
             found["the bound is too wide"] = narrow & (i.value >= 1 << HALF_BITS)
         case "twiddles":
             found["the table is built in"] = i.table < built_in_tables(profile).rows
-        case "squeeze":
-            found["the length is not whole words"] = (i.length & (STREAM_BYTES - 1)) != 0
+        case "ball":
+            found["a ball has from 1 to 64 positions"] = (i.weight == 0) | (i.weight > 64)
+            found["rejection must be the last use of the sponge"] = i.last == 0
+        case "hint":
+            found["there is no such bit"] = i.amount >= 8
+            found["the buckets are an even number of halves, below 128"] = (
+                (i.value == 0) | (i.value >= 128) | ((i.value & 1) != 0)
+            )
         case "ntt" | "intt":
             odd_layers = (context.log_n & 1) != narrow
             first_writes_a = (odd_layers & (i.d == i.a)) | ((odd_layers == 0) & (i.c == i.a))

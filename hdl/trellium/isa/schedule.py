@@ -14,6 +14,8 @@ from .timing import Clock, cost_of
 PATIENCE = 12
 # Orders tried for a block, times its instructions.
 SEARCH_EFFORT = 8000
+# Work that a branch waits for goes ahead of work that the branch may throw away.
+BRANCH_URGENCY = 500
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,17 @@ class Budget:
 class Scheduler:
     """List scheduling against `timing.Clock`, with a seeded search over the priorities.
 
-    `outliving` is the storage that other blocks use too. The sponge holds one message at a time, so a message
-    waits for all those that any of its instructions depends on.
+    `earlier` and `later` are the storage that other blocks use. The sponge holds one message at a time, so a
+    message waits for all those that any of its instructions depends on.
     """
 
     def __init__(
-        self, nodes: list[Node], outliving: set[Storage], profile: Profile, layout: RingLayout | None
+        self,
+        nodes: list[Node],
+        earlier: set[Storage],
+        later: set[Storage],
+        profile: Profile,
+        layout: RingLayout | None,
     ) -> None:
         self.nodes, self.profile = nodes, profile
         self.costs = [cost_of(node, layout) for node in nodes]
@@ -51,14 +58,12 @@ class Scheduler:
         for number, node in enumerate(nodes):
             if node.message:
                 self.members.setdefault(node.message, []).append(number)
-        self.gates = self._message_gates(
-            in_source_order=any(message in outliving for message in self.members)
-        )
+        self.gates = self._message_gates(earlier, later)
         self.held = [
             [s for s in dict.fromkeys(node.reads() + node.writes()) if isinstance(s, Slot | Region)]
             for node in nodes
         ]
-        self.uses = Counter(storage for held in self.held for storage in held) + Counter(outliving)
+        self.uses = Counter(storage for held in self.held for storage in held) + Counter(earlier | later)
 
     def _topological_order(self) -> list[int]:
         waiting = [len(earlier) for earlier in self.before]
@@ -70,7 +75,7 @@ class Scheduler:
                     order.append(later)
         return order
 
-    def _message_gates(self, in_source_order: bool) -> dict[int, set[int]]:
+    def _message_gates(self, entering: set[Storage], leaving: set[Storage]) -> dict[int, set[int]]:
         """For each message's first instruction, the last instructions of the messages that must be over."""
         ancestors: list[set[Storage]] = [set() for _ in self.nodes]
         for number in self.order:
@@ -78,27 +83,27 @@ class Scheduler:
                 ancestors[number] |= ancestors[earlier]
             if message := self.nodes[number].message:
                 ancestors[number].add(message)
-        messages = list(self.members)
-        return {
-            members[0]: {
-                self.members[other][-1]
-                for other in (messages[:place] if in_source_order else ancestors[members[-1]] - {message})
-            }
-            for place, (message, members) in enumerate(self.members.items())
-        }
+        gates = {}
+        for message, members in self.members.items():
+            first = ancestors[members[-1]] | self.members.keys() & entering
+            others = (set(self.members) if message in leaving else first) - {message}
+            gates[members[0]] = {self.members[other][-1] for other in others}
+        return gates
 
     def best(self, budget: Budget) -> list[Booking]:
         """Starts from the longest path to the end, and keeps each random change that is no slower."""
         priorities = [0.0] * len(self.nodes)
         for number in reversed(self.order):
             later = max((priorities[other] for other in self.after[number]), default=0)
-            priorities[number] = self.costs[number].cycles + later
+            urgency = BRANCH_URGENCY * (self.nodes[number].mnemonic == "branch")
+            priorities[number] = self.costs[number].cycles + urgency + later
+        scale = max(priorities, default=0) - BRANCH_URGENCY * sum(n.mnemonic == "branch" for n in self.nodes)
         random, best = Random(0), self._list_schedule(priorities, budget)
         for _ in range(min(SEARCH_EFFORT // max(len(self.nodes), 1), 2 * len(self.nodes))):
-            spread = random.choice((0.02, 0.05, 0.15)) * max(priorities)
+            spread = random.choice((0.02, 0.05, 0.15)) * scale
             changed = [p + random.gauss(0, spread) * (random.random() < 0.2) for p in priorities]
             bookings = self._list_schedule(changed, budget)
-            if finish(bookings) <= finish(best):
+            if _expense(bookings) <= _expense(best):
                 priorities, best = changed, bookings
         return best
 
@@ -157,6 +162,13 @@ class Scheduler:
 
 def finish(bookings: list[Booking]) -> int:
     return max((booking.end for booking in bookings), default=0)
+
+
+def _expense(bookings: list[Booking]) -> float:
+    """An attempt mostly ends at one of its branches, so their times count as well as the last one's."""
+    return (
+        finish(bookings) + sum(booking.end for booking in bookings if booking.node.mnemonic == "branch") / 2
+    )
 
 
 class _Memory:

@@ -10,6 +10,11 @@ INSTRUCTION_BYTES = 8
 STREAM_BYTES = 8
 STREAM_BITS = 8 * STREAM_BYTES
 CALL_DEPTH = 2
+# The most bytes that `span` measures out.
+SPAN_BYTES = 2048
+# `ball`, `scatter` and `gather` work on an array of this many bytes, and a list of positions that follows it.
+ARRAY_BYTES = 256
+LIST_BYTES = 128
 
 
 class ProgramError(ValueError):
@@ -49,6 +54,8 @@ class Map(IntEnum):
     REDUCE = 0
     REJECT = 1
     BINOMIAL = 2
+    CENTRE = 3
+    SMALL = 4
 
 
 class Sink(IntEnum):
@@ -85,7 +92,8 @@ SCALAR = Operand("scalar", 22, 1, "1 to use the scalar register in place of `val
 AMOUNT = Operand("amount", 22, 5, "A power of two to divide by, at most a coefficient's width")
 TABLE = Operand("table", 40, 12, "A table's first row in the twiddle RAM, a multiple of its size")
 ADDRESS = Operand("address", 29, 11, "A place in the scratch RAM, in words of 8 bytes")
-LENGTH = Operand("length", 8, 12, "Bytes")
+LENGTH = Operand("length", 8, 12, "Bytes; 4095 stands for what the last `span` measured")
+SPANNED = (1 << LENGTH.width) - 1
 BUFFER = Operand("buffer", 20, (BUFFERS - 1).bit_length(), "One of the caller's buffers; 0 is the program")
 RATE = Operand("rate", 20, 5, "The sponge's rate, in words of 8 bytes")
 TAIL = Operand("tail", 25, 2, "How many bytes of `value` follow the data")
@@ -98,6 +106,11 @@ DROP = Operand("drop", 26, 3, "Top bits of a field that are ignored")
 SINK = Operand("sink", 26, 2, "Write, compare and set `flag` on a difference, or write if `flag` is so", Sink)
 STATUS = Operand("status", 8, STATUS_BITS, "How the program ends", Status)
 TARGET = Operand("target", 8, 15, "An instruction's number")
+OVER = Operand("over", 23, BUFFER.width, "One of the caller's buffers")
+CENTRED = Operand("centred", 28, 1, "Wide only: 1 to pack `value` less each coefficient, modulo q")
+DOWN = Operand("down", 27, 1, "1 to round ties down, 0 to round them up")
+WEIGHT = Operand("weight", 8, 7, "How many positions: tau, or at most omega")
+ROWS = Operand("rows", 15, 4, "How many polynomials a hint is for, at most 8")
 INTO = Operand("into", 8, 2, "The counter to write, 1 to 3")
 LOG_N = Operand("log_n", 8, 4, "A polynomial has 2^`log_n` coefficients")
 NARROW = Operand("narrow", 12, 1, "1 for two 12-bit coefficients in a word, 0 for one of 24 bits")
@@ -140,6 +153,9 @@ OPERATIONS = (
     Operation("call", Unit.SEQUENCER, (TARGET,), f"Calls a routine, at most {CALL_DEPTH} deep"),
     Operation("return", Unit.SEQUENCER, (), "Returns from a routine"),
     Operation("set", Unit.SEQUENCER, (INTO, *_NUMBER), "Writes `value` to a counter"),
+    Operation("span", Unit.SEQUENCER, (OVER, TARGET, *_NUMBER),
+              f"Measures the bytes of a buffer from offset `value`, up to {SPAN_BYTES}. Jumps if there are none"),
+    Operation("fence", Unit.SEQUENCER, (), "Waits for every unit"),
     Operation("cancel", Unit.SEQUENCER, (),
               "Waits for the DMA, then drops all other unfinished instructions, leaving what they write "
               "undefined. Clears the sponge, the flags and the scalar register"),
@@ -154,18 +170,32 @@ OPERATIONS = (
     Operation("absorb", Unit.ABSORB, (ADDRESS, LENGTH, RATE, TAIL, END, *_NUMBER),
               "Starts or continues a message. To be padded, it must end in its suffix byte, in the tail",
               reads=("scratch",)),
-    Operation("decode", Unit.UNPACK, (D, ADDRESS, WIDTH, DROP, MAP, FLAG),
-              "Cuts bytes into fields. `REDUCE` subtracts q from a field that reaches it, and sets `flag`",
+    Operation("decode", Unit.UNPACK, (D, ADDRESS, WIDTH, DROP, MAP, FLAG, VALUE),
+              "Cuts bytes into fields. `REDUCE` subtracts q from a field that reaches it, and sets `flag`. "
+              "`CENTRE` gives `value` less the field, and sets `flag` if the field is above twice `value`",
               reads=("scratch",), writes=("d",)),
     Operation("sample", Unit.UNPACK, (D, WIDTH, DROP, MAP, LAST, VALUE),
-              "The same from the sponge. `REJECT` keeps the fields below `value`, and must be `last`",
+              "The same from the sponge. `REJECT` keeps the fields below `value`, and `SMALL` is FIPS 204's "
+              "CoeffFromHalfByte for an eta of `value`. Those two must be `last`",
               writes=("d", "sponge")),
     Operation("twiddles", Unit.UNPACK, (TABLE, ADDRESS, WIDTH), "Decodes a polynomial into the twiddle RAM",
               reads=("scratch",), writes=("table",)),
-    Operation("encode", Unit.PACK, (D, ADDRESS, WIDTH, SINK, FLAG),
+    Operation("encode", Unit.PACK, (D, ADDRESS, WIDTH, SINK, FLAG, CENTRED, VALUE),
               "Packs the low `width` bits of each coefficient of `d`", reads=("d",), writes=("scratch",)),
     Operation("squeeze", Unit.PACK, (ADDRESS, LENGTH, SINK, FLAG, LAST), "Takes whole words from the sponge",
               writes=("scratch", "sponge")),
+    Operation("ball", Unit.PACK, (ADDRESS, WEIGHT, LAST),
+              "FIPS 204's SampleInBall from the sponge, as 256 bytes, each 1 less its coefficient. Must be "
+              "`last`",
+              writes=("scratch", "sponge")),
+    Operation("scatter", Unit.PACK, (ADDRESS, WEIGHT, ROWS, FLAG),
+              "HintBitUnpack of the list at byte 256, into 256 bytes with a bit for each row. A malformed "
+              "list "
+              "sets `flag`, and leaves those undefined", writes=("scratch",)),
+    Operation("gather", Unit.PACK, (ADDRESS, WEIGHT, ROWS, FLAG),
+              "HintBitPack of 32 bytes for each row, into the list at byte 256. Positions beyond `weight` "
+              "are "
+              "dropped, and set `flag`", writes=("scratch",)),
     Operation("ntt", Unit.LANES, _TRANSFORM,
               "Transforms `a` into `d`. Layers write `d` and `c` in turn, and the first must not write `a`",
               reads=("a", "table"), writes=("d", "c")),
@@ -179,10 +209,17 @@ OPERATIONS = (
               "Narrow only: swaps the coefficients of each pair of `a`, then multiplies by a table",
               reads=("a", "table"), writes=("d",)),
     Operation("divide", Unit.LANES, (*_ELEMENTWISE, VALUE),
-              "d = (a ± c mod q) * value / q, rounded to nearest. The result must be below q",
+              "d = (a ± c mod q) * value / q, rounded to nearest, modulo `value`",
               reads=("a", "c"), writes=("d",)),
-    Operation("shift", Unit.LANES, (*_ELEMENTWISE, AMOUNT, VALUE),
+    Operation("shift", Unit.LANES, (*_ELEMENTWISE, AMOUNT, DOWN, VALUE),
               "d = (a ± c mod q) * value / 2^amount, rounded to nearest. The result must be below q",
+              reads=("a", "c"), writes=("d",)),
+    Operation("hint", Unit.LANES, (THREAD, D, A, C, AMOUNT, VALUE),
+              "Wide only: FIPS 204's UseHint on `a`, by bit `amount` of `c`. `value` is (q - 1) / gamma2, "
+              "below 128",
+              reads=("a", "c"), writes=("d",)),
+    Operation("limit", Unit.LANES, (*_ELEMENTWISE, FLAG, VALUE),
+              "Wide only: d = c ± a, and sets `flag` if a coefficient is `value` or more away from 0",
               reads=("a", "c"), writes=("d",)),
     Operation("get", Unit.LANES, (THREAD, A, *_NUMBER), "Copies coefficient `value` to the scalar register",
               reads=("a",), writes=("scalar",)),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
-from ..spec.keccak import ROUNDS
+from ..spec.keccak import LANES, ROUNDS
 from .graph import Node
 from .rings import RingLayout
 from .table import STREAM_BYTES, End, Map, Unit
@@ -20,6 +20,8 @@ SQUEEZE_OVERHEAD = 7
 LANE_START = 3
 LANE_DRAIN = 15
 CHECK = 5
+# What the indexer takes in any case, for each position, and for each row.
+INDEXER = {"ball": (80, 9, 0), "scatter": (70, 11, 7), "gather": (5, 2, 86)}
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ def cost_of(node: Node, layout: RingLayout | None) -> Cost:
     unit, operands = node.operation.unit, node.operands
     if unit == Unit.SEQUENCER:
         return Cost(unit, CHECK)
+    if node.mnemonic in INDEXER:
+        fixed, position, row = INDEXER[node.mnemonic]
+        return Cost(unit, fixed + position * operands["weight"] + row * operands.get("rows", 0), words=1)
     if "width" not in operands and unit != Unit.LANES:
         words = ceil(operands.get("length", 0) / STREAM_BYTES)
         overhead = {
@@ -54,6 +59,8 @@ def cost_of(node: Node, layout: RingLayout | None) -> Cost:
     tries = 1.0
     if operands.get("map") == Map.REJECT:
         tries = (1 << (operands["width"] - operands.get("drop", 0))) / operands["value"]
+    if operands.get("map") == Map.SMALL:
+        tries = 16 / (16 - 16 % (2 * operands["value"] + 1))
     cycles = round(tries * layout.words / layout.profile.codec_words)
     words = round(tries * layout.ring.n * operands["width"] / (8 * STREAM_BYTES))
     return Cost(unit, cycles + (UNPACK_OVERHEAD if unit == Unit.UNPACK else PACK_OVERHEAD), words=words)
@@ -70,7 +77,7 @@ class Clock:
         self.issue = FIRST_ISSUE
         self.pipeline = bytearray()
         self.sponge_free = self.state_ready = self.output_ready = 0
-        self.filled = self.rate = self.read = 0
+        self.filled, self.rate, self.read = 0, LANES, 0
 
     def queue_for(self, cost: Cost) -> int:
         if cost.unit != Unit.LANES:
@@ -82,7 +89,7 @@ class Clock:
         if cost.unit == Unit.SEQUENCER:
             return self.issue
         start = max(self.issue, self.free[self.queue_for(cost)])
-        if opens_message:
+        if opens_message and cost.unit == Unit.ABSORB:
             return max(start, self.sponge_free - ABSORB_OVERHEAD - min(cost.words, node.operands["rate"]))
         return max(start, self.output_ready) if node.message and cost.unit != Unit.ABSORB else start
 
@@ -135,7 +142,7 @@ class Clock:
         last_block = self.output_ready + ROUNDS * ((self.read - 1) // self.rate)
         fetched = max(last_block + (self.read - 1) % self.rate, start + cost.words) + 2
         end = max(start + cost.cycles, fetched + SQUEEZE_OVERHEAD)
-        if node.operands.get("map") == Map.REJECT:
+        if node.operands.get("map") in (Map.REJECT, Map.SMALL) or node.mnemonic == "ball":
             self.sponge_free = end
         else:
             self.sponge_free = max(fetched, start + cost.cycles * (cost.words - self.PREFETCH) // cost.words)

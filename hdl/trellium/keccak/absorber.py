@@ -10,7 +10,7 @@ from ..isa.table import END, RATE, STREAM_BITS, STREAM_BYTES, End
 from ..job import WORD_COUNT_BITS, Job, fresh_for_each
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
 from ..memory.scratch import SCRATCH_READ
-from ..pipeline import cut, delay, pick, wire
+from ..pipeline import Skid, cut, delay, pick, wire
 from .sponge import TOKEN
 
 # With `end` at MORE, the low `count` bytes of `data`. Otherwise the message is over, and `count` is 0.
@@ -32,14 +32,16 @@ class LaneAligner(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        piece, tokens, offset = self.pieces.payload, self.tokens, self.offset
+        m.submodules.skid = skid = Skid(TOKEN)
+        wiring.connect(m, skid.source, wiring.flipped(self.tokens))
+        piece, tokens, offset = self.pieces.payload, skid.sink, self.offset
         rotated = wire(
             m, pick([piece.data.rotate_left(8 * k) for k in range(STREAM_BYTES)], offset), "rotated"
         )
         total = wire(m, (offset + piece.count)[:4], "total")
         closing = piece.end != End.MORE
         flushing = closing & (offset != 0)
-        room = tokens.ready | ~tokens.valid
+        room = tokens.ready
         m.d.comb += self.pieces.ready.eq(room & ~flushing)
 
         pairs = list(enumerate(zip(cut(self.held, 8), cut(rotated, 8), strict=True)))

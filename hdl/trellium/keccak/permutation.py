@@ -1,52 +1,41 @@
-"""Keccak-f[1600] at a round a cycle."""
+"""The Keccak state, and one round of logic in front of it."""
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import pick, wire
-from ..spec.keccak import LANE_BITS, LANES, ROTATION_OFFSETS, ROUND_CONSTANTS, ROUNDS
+from ..pipeline import gate, wire
+from ..spec.keccak import LANE_BITS, LANES, ROTATION_OFFSETS
 
 
 class Permutation(wiring.Component):
-    """The state, and one round of logic in front of it.
-
-    On `step` the state takes a round's result, or with `restart` zeros and goes back before round 0. With
-    `take`, `block` is XORed in on the way, so that absorbing costs no cycle and, on six-input LUTs, no logic.
+    """A round on each `step`. With `take`, `block` is XORed into its result, so that absorbing costs no cycle
+    and, on six-input LUTs, no logic. A round turns zeros into zeros if `constant` is 0, which is how a
+    cleared state takes its first block.
     """
 
     def __init__(self) -> None:
         super().__init__(
             {
                 "step": In(1),
-                "restart": In(1),
                 "take": In(1),
+                "constant": In(LANE_BITS),
                 "block": In(LANE_BITS).array(LANES),
                 "state": Out(LANE_BITS).array(LANES),
-                "round": Out(range(ROUNDS)),
-                "last_round": Out(1),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        # Looking the constant up a cycle early keeps the table out of the round's path.
-        self.constant = Signal(LANE_BITS, init=ROUND_CONSTANTS[0])
-        following = wire(m, Mux(self.restart | self.last_round, 0, self.round + 1)[: len(self.round)])
-        result = self._round(m, self.constant)
+        result = self._round(m)
         with m.If(self.step):
-            m.d.sync += [
-                self.round.eq(following),
-                self.last_round.eq(following == ROUNDS - 1),
-                self.constant.eq(pick([Const(rc, LANE_BITS) for rc in ROUND_CONSTANTS], following)),
-            ]
             for lane, new, block in zip(self.state, result, self.block, strict=True):
-                m.d.sync += lane.eq(Mux(self.restart, 0, new) ^ Mux(self.take, block, 0))
+                m.d.sync += lane.eq(new ^ gate(self.take, block))
         return m
 
-    def _round(self, m: Module, constant: Value) -> list[Value]:
+    def _round(self, m: Module) -> list[Value]:
         rows = [self.state[5 * y : 5 * y + 5] for y in range(5)]
         parity = [wire(m, a ^ b ^ c ^ d ^ e, "parity") for a, b, c, d, e in zip(*rows, strict=True)]
         moved = {}
@@ -57,4 +46,4 @@ class Permutation(wiring.Component):
         result = [
             moved[x, y] ^ (~moved[(x + 1) % 5, y] & moved[(x + 2) % 5, y]) for y in range(5) for x in range(5)
         ]
-        return [result[0] ^ constant, *result[1:]]
+        return [result[0] ^ self.constant, *result[1:]]

@@ -7,21 +7,24 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arith.butterfly import Butterfly, Mode
-from ..arith.word import MODULUS, broadcast, choose, halves
+from ..arith.word import MODULUS, broadcast, halves
 from ..isa.profile import HALF_BITS, WORD_BITS, Profile
 from ..isa.table import Spread
-from ..pipeline import cut, delay, pick, wire
+from ..job import FLAGS
+from ..pipeline import carry, cut, delay, gate, pick, wire
 from .plan import routing_layout
 
 
 class RowDatapath(wiring.Component):
     """Three rows in and two out, every cycle, in `LATENCY` cycles.
 
-    `valid`, `routing` and `twiddles` lead `operands` by a cycle. It holds the scalar register, which a `get`
-    has written one cycle after its results would appear.
+    The other inputs lead `operands` by a cycle. In the first `log_lanes` layers several lanes share a
+    twiddle, and `shared_layer` is the layer; after those it is `log_lanes`. The scalar register is here: a
+    `get` has written it a cycle after its results would appear. A `limit` pulses `set_flags` two cycles
+    after.
     """
 
-    LATENCY = Butterfly.LATENCY + 1
+    LATENCY = Butterfly.LATENCY
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -34,24 +37,25 @@ class RowDatapath(wiring.Component):
                 "valid": In(1),
                 "routing": In(routing_layout(profile)),
                 "twiddles": In(row),
+                "shared_layer": In(range(profile.log_lanes + 1)),
                 "operands": In(row).array(3),
                 "results": Out(row).array(2),
+                "set_flags": Out(FLAGS),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         lanes, narrow = self.profile.lanes, self.modulus.narrow
-        early, routing = self.routing, delay(m, self.routing, name="routing")
+        early, routing = self.routing, carry(m, self.routing, name="routing")
 
         table = cut(self.twiddles, WORD_BITS)
         twiddles = []
         for lane in range(lanes):
             shared = [table[(1 << layer) + lane % (1 << layer)] for layer in range(self.profile.log_lanes)]
-            twiddles.append(delay(m, pick([*shared, table[lane]], early.shared_layer), name="twiddle"))
-        constant = delay(
-            m, broadcast(Mux(early.use_scalar, self.scalar, early.constant), narrow), name="constant"
-        )
+            twiddles.append(carry(m, pick([*shared, table[lane]], self.shared_layer), name="twiddle"))
+        factor = Mux(early.use_one, 1, Mux(early.use_scalar, self.scalar, early.constant))
+        constant = carry(m, broadcast(factor, narrow), name="constant")
         # A `put` computes 0 + 1 * scalar in its own cells, and u + 1 * 0 in the others.
         own = [
             (early.cell[1:] == cell >> 1) & (~narrow | (early.cell[0] == cell & 1))
@@ -63,9 +67,13 @@ class RowDatapath(wiring.Component):
 
         first, second, third = (cut(row, WORD_BITS) for row in self.operands)
         adjacent = first + second
-        zero, one = Const(0, WORD_BITS), broadcast(Const(1, WORD_BITS), narrow)
+        one = broadcast(Const(1, WORD_BITS), narrow)
+        local_narrow = narrow
         for lane, butterfly in enumerate(self.butterflies):
             m.submodules[f"lane{lane}"] = butterfly
+            # Hundreds of gates in a lane look at this bit. Copies in a chain stay apart in synthesis.
+            if lane % max(lanes // 4, 1) == 0:
+                local_narrow = carry(m, local_narrow, name="narrow")
             u = Mux(inverse, adjacent[2 * lane], first[lane])
             v = Mux(
                 inverse,
@@ -77,12 +85,13 @@ class RowDatapath(wiring.Component):
                 Mux(routing.spread == Spread.ODD, odd, even), Mux(routing.spread == Spread.EVEN, even, odd)
             )
             w = Mux(routing.w_is_row, row, Mux(routing.w_is_twiddle, twiddles[lane], constant))
-            m.d.comb += butterfly.modulus.eq(self.modulus)
-            m.d.sync += [
+            m.d.comb += [
+                butterfly.modulus.eq(self.modulus),
+                butterfly.modulus.narrow.eq(local_narrow),
                 butterfly.control.eq(routing.control),
-                butterfly.u.eq(choose(keep_u.word_select(lane, 2), u, zero)),
+                butterfly.u.eq(Cat(map(gate, keep_u.word_select(lane, 2), halves(u)))),
                 butterfly.v.eq(Mux(routing.put, one, v)),
-                butterfly.w.eq(choose(keep_w.word_select(lane, 2), w, zero)),
+                butterfly.w.eq(Cat(map(gate, keep_w.word_select(lane, 2), halves(w)))),
             ]
 
         sums = [butterfly.y0 for butterfly in self.butterflies]
@@ -91,10 +100,23 @@ class RowDatapath(wiring.Component):
         forward = delay(m, routing.forward, self.LATENCY, "forward")
         m.d.comb += Cat(self.results).eq(Mux(forward, interleaved, Cat(sums + differences)))
         self._get(m, sums)
+        self._limit(m, sums, differences)
         return m
 
+    def _limit(self, m: Module, sums: list[Value], differences: list[Value]) -> None:
+        early, wait = self.routing, self.LATENCY + 1
+        subtract = delay(m, early.control.subtract, wait, "subtract")
+        bound = carry(m, early.constant, wait, "bound")
+        low, high = carry(m, bound, name="low"), carry(m, self.modulus.q - bound, name="high")
+        words = [
+            carry(m, Mux(subtract, y1, y0), name="word") for y0, y1 in zip(sums, differences, strict=True)
+        ]
+        reached = Cat((word >= low) & (word <= high) for word in words).any()
+        flag = delay(m, Mux(self.valid, early.flag, 0), wait + 1, "flag")
+        m.d.sync += self.set_flags.eq(reached << flag)
+
     def _get(self, m: Module, words: list[Value]) -> None:
-        cell = delay(m, self.routing.cell, self.LATENCY + 1, "cell")
+        cell = carry(m, self.routing.cell, self.LATENCY + 1, "cell")
         low, high = halves(wire(m, pick(words, cell[1:]), "got"))
         with m.If(delay(m, self.valid & self.routing.get, self.LATENCY + 1, "getting")):
             m.d.sync += self.scalar.eq(Cat(Mux(cell[0], high, low), Mux(self.modulus.narrow, 0, high)))

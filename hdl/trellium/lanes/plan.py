@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arith.butterfly import CONTROL, Mode
 from ..isa.profile import WORD_BITS, Profile
-from ..isa.table import SPREAD, Accumulate
-from ..job import CONFIG, is_one_of
+from ..isa.table import FLAG, SPREAD, Accumulate
+from ..job import CONFIG
 from ..memory.polynomials import locate, location_layout
 from ..pipeline import wire
 from .thread import step_layout
@@ -22,9 +22,8 @@ def access_layout(profile: Profile) -> data.StructLayout:
 def routing_layout(profile: Profile) -> data.StructLayout:
     """How rows reach the butterflies and leave them.
 
-    `w` is the third row read, the twiddle row, or else `constant`. In the first `log_lanes` layers, several
-    lanes share a twiddle, and `shared_layer` is the layer; after those it is `log_lanes`. `cell` is the
-    half-word where the coefficient of a `get` or `put` starts.
+    `w` is the third row read, the twiddle row, or else `constant`. `cell` is the half-word where the
+    coefficient of a `get` or `put` starts. A `limit` has a `flag`, and its bound in `constant`.
     """
     return data.StructLayout(
         {
@@ -35,9 +34,10 @@ def routing_layout(profile: Profile) -> data.StructLayout:
             "w_is_row": 1,
             "w_is_twiddle": 1,
             "spread": SPREAD.width,
-            "shared_layer": range(profile.log_lanes + 1),
             "constant": WORD_BITS,
             "use_scalar": 1,
+            "use_one": 1,
+            "flag": FLAG.width,
             "get": 1,
             "put": 1,
             "cell": range(2 * profile.lanes),
@@ -51,7 +51,13 @@ def plan_layout(profile: Profile) -> data.StructLayout:
         {
             "reads": data.ArrayLayout(access, 3),
             "writes": data.ArrayLayout(access, 2),
-            "twiddle_row": range(profile.twiddle_rows),
+            "twiddle": data.StructLayout(
+                {
+                    "table": range(profile.twiddle_rows),
+                    "layer": 4,
+                    "count": step_layout(profile)["count"].shape,
+                }
+            ),
             "routing": routing_layout(profile),
         }
     )
@@ -74,11 +80,11 @@ class Planner(wiring.Component):
         m = Module()
         profile, config, step, plan = self.profile, self.config, self.step, self.plan
         i, j, routing = step.instruction, step.count, plan.routing
+        kind = step.kind
         forward, inverse, twist, get, put, multiply = (
-            wire(m, is_one_of(i, name), f"is_{name}")
-            for name in ("ntt", "intt", "twist", "get", "put", "multiply")
+            kind[name] for name in ("ntt", "intt", "twist", "get", "put", "multiply")
         )
-        transform, rounds = forward | inverse, is_one_of(i, "divide", "shift")
+        transform, rounds = forward | inverse, kind.divide | kind.shift
         subtract = i.accumulate == Accumulate.SUBTRACT
 
         cell = wire(m, Mux(config.modulus.narrow, i.value, i.value << 1), "cell")
@@ -91,7 +97,7 @@ class Planner(wiring.Component):
         source = wire(m, Mux(step.passes == 0, i.a, Mux(lands_in_d, i.c, i.d)), "source")
         target = wire(m, Mux(transform & ~lands_in_d, i.c, i.d), "target")
         u_slot = Mux(transform, source, Mux(put, i.d, i.c))
-        has_u = transform | put | (i.accumulate != Accumulate.NONE)
+        has_u = transform | put | kind.hint | (i.accumulate != Accumulate.NONE)
         second = subtract & ~rounds
         accesses = [
             (plan.reads[0], has_u, u_slot, Mux(inverse, adjacent[0], row)),
@@ -109,23 +115,23 @@ class Planner(wiring.Component):
             location = locate(profile, wire(m, slot, "slot"), wire(m, slot_row, "row"), config.last_row)
             m.d.comb += [access.enable.eq(enable), access.location.eq(location)]
 
-        layer = wire(
-            m, Mux(inverse, config.layers - 1 - step.passes, step.passes)[: len(step.passes)], "layer"
-        )
-        first_row = wire(m, ((Const(1) << layer) >> profile.log_lanes)[: len(j)], "first_row")
-        within = Cat(first_row[bit + 1 :].any() for bit in range(len(j)))
         mode = Signal(Mode)
         for condition, value in (
             (inverse, Mode.DIF),
-            (is_one_of(i, "divide"), Mode.DIVIDE),
-            (is_one_of(i, "shift"), Mode.SHIFT),
+            (kind.divide, Mode.DIVIDE),
+            (kind.shift, Mode.SHIFT),
+            (kind.hint, Mode.HINT),
         ):
             with m.If(condition):
                 m.d.comb += mode.eq(value)
         m.d.comb += [
-            plan.twiddle_row.eq(i.table | Mux(twist, j, first_row | (j & within))),
+            plan.twiddle.table.eq(i.table),
+            plan.twiddle.count.eq(j),
+            # A twist takes its whole table in order, as a layer past the last would.
+            plan.twiddle.layer.eq(Mux(twist, -1, Mux(inverse, config.layers + ~step.passes, step.passes))),
             routing.control.mode.eq(mode),
             routing.control.subtract.eq(subtract),
+            routing.control.down.eq(i.down),
             routing.control.amount.eq(i.amount),
             routing.forward.eq(forward),
             routing.has_u.eq(has_u),
@@ -133,11 +139,19 @@ class Planner(wiring.Component):
             routing.w_is_row.eq(multiply),
             routing.w_is_twiddle.eq(transform | twist),
             routing.spread.eq(i.spread),
-            routing.shared_layer.eq(Mux(transform & (layer < profile.log_lanes), layer, profile.log_lanes)),
-            routing.constant.eq(Mux(get, 1, i.value)),
-            routing.use_scalar.eq(put | (is_one_of(i, "scale") & i.scalar)),
+            routing.constant.eq(i.value),
+            routing.use_one.eq(kind.get | kind.limit),
+            routing.flag.eq(Mux(kind.limit, i.flag, 0)),
+            routing.use_scalar.eq(put | (kind.scale & i.scalar)),
             routing.get.eq(get),
             routing.put.eq(put),
             routing.cell.eq(cell),
         ]
         return m
+
+
+def twiddle_row(profile: Profile, twiddle: Any) -> Value:
+    """Row (2^layer + b mod 2^layer) / lanes for the step's butterflies b, or for a `twist` its own row."""
+    first_row = Cat(twiddle.layer == profile.log_lanes + bit for bit in range(len(twiddle.count)))
+    within = Cat(twiddle.layer > profile.log_lanes + bit for bit in range(len(twiddle.count)))
+    return twiddle.table | first_row | (twiddle.count & within)

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import MAX_LOG_N, Profile
+from ..isa.table import OPERATIONS, Unit
 from ..job import CONFIG, INSTRUCTION, Job, fresh_for_each, is_one_of
 from ..pipeline import delay
+
+MNEMONICS = [operation.mnemonic for operation in OPERATIONS if operation.unit == Unit.LANES]
 
 
 def step_layout(profile: Profile) -> data.StructLayout:
@@ -16,6 +19,7 @@ def step_layout(profile: Profile) -> data.StructLayout:
     return data.StructLayout(
         {
             "instruction": INSTRUCTION,
+            "kind": data.StructLayout(dict.fromkeys(MNEMONICS, 1)),
             "count": MAX_LOG_N - profile.log_lanes,
             "passes": range(MAX_LOG_N),
             "ends_pass": 1,
@@ -33,7 +37,6 @@ class Thread(wiring.Component):
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.waiting = Signal()
         super().__init__(
             {
                 "job": In(Job()),
@@ -52,18 +55,20 @@ class Thread(wiring.Component):
         last_step = Mux(transform, config.last_row >> 1, Mux(is_one_of(i, "get", "put"), 0, config.last_row))
         m.d.sync += self.transforming.eq(transform)
         m.d.comb += [
-            self.steps.valid.eq(delay(m, Const(1), name="started") & ~self.waiting),
             step.instruction.eq(i),
-            step.ends_pass.eq(step.count == delay(m, last_step, name="last_step")),
+            step.kind.eq(delay(m, Cat(is_one_of(i, name) for name in MNEMONICS), name="kind")),
             step.ends_instruction.eq(
-                step.ends_pass & (~self.transforming | (step.passes + 1 == config.layers))
+                step.ends_pass & delay(m, ~transform | (step.passes + 1 == config.layers))
             ),
         ]
+        before_last = delay(m, (last_step - 1)[: len(step.count)], name="before_last")
+        with m.If(~self.steps.valid):
+            m.d.sync += step.ends_pass.eq(last_step == 0)
         with m.If(self.steps.valid & self.steps.ready):
-            m.d.sync += step.count.eq(step.count + 1)
+            m.d.sync += [step.count.eq(step.count + 1), step.ends_pass.eq(step.count == before_last)]
             with m.If(step.ends_pass):
-                m.d.sync += [self.waiting.eq(1), step.count.eq(0), step.passes.eq(step.passes + 1)]
-        with m.If(self.resume):
-            m.d.sync += self.waiting.eq(0)
+                m.d.sync += [self.steps.valid.eq(0), step.count.eq(0), step.passes.eq(step.passes + 1)]
+        with m.If(self.resume | ~delay(m, Const(1), name="started")):
+            m.d.sync += self.steps.valid.eq(1)
         m.d.sync += self.job.done.eq(self.finish)
         return fresh_for_each(self.job, m)

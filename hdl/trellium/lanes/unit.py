@@ -7,23 +7,24 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import Profile
-from ..job import CONFIG, Job
+from ..job import CONFIG, FLAGS, Job
 from ..memory import polynomials, twiddles
-from ..pipeline import any_of, delay, one_hot_select, wire
+from ..pipeline import any_of, carry, delay, gate, one_hot_select, wire
 from .datapath import RowDatapath
-from .plan import Planner, plan_layout
+from .issuer import Issuer
+from .plan import Planner, twiddle_row
 from .thread import Thread, step_layout
 
-# From a step's last read being granted to its write.
-WRITE_DELAY = polynomials.READ_LATENCY + RowDatapath.LATENCY
-# From `resume` to the thread's first read: its own register, then the `chosen` and `issued` stages.
-RESUME_LEAD = 3
+# From a step's last read to its write's request, which leads the data by a cycle.
+WRITE_DELAY = polynomials.LANE_READ_LATENCY + RowDatapath.LATENCY - 1
+# From `resume` to the thread's first read: its own register, then the three stages.
+RESUME_LEAD = 4
 
 
 class Lanes(wiring.Component):
     """Interleaves the threads' steps on one pipeline, a step a cycle.
 
-        threads -> chosen -> issued (waits for its rows) -> datapath (runs free) -> written
+        threads -> chosen -> planned -> issued (waits for its rows) -> datapath (runs free) -> written
 
     A layer of a transform waits for the one before it, which takes `WRITE_DELAY` cycles. Another thread fills
     the gap, so two transforms of 16 steps a layer take no longer than one.
@@ -37,9 +38,10 @@ class Lanes(wiring.Component):
             {
                 "jobs": In(Job()).array(profile.threads),
                 "config": In(CONFIG),
-                "reads": Out(polynomials.row_read_port(profile)).array(3),
-                "writes": Out(polynomials.row_write_port(profile)).array(2),
+                "reads": Out(polynomials.lane_port(profile, In)).array(3),
+                "writes": Out(polynomials.lane_port(profile, Out)).array(2),
                 "twiddles": Out(twiddles.twiddle_read_port(profile)),
+                "set_flags": Out(FLAGS),
                 "stepping": Out(1),
             }
         )
@@ -48,6 +50,7 @@ class Lanes(wiring.Component):
         m = Module()
         profile = self.profile
         m.submodules.planner = planner = Planner(profile)
+        m.submodules.issuer = issuer = Issuer(profile)
         m.submodules.datapath = datapath = self.datapath
         for number, (thread, job) in enumerate(zip(self.threads, self.jobs, strict=True)):
             m.submodules[f"thread{number}"] = thread
@@ -58,61 +61,66 @@ class Lanes(wiring.Component):
         tag = data.StructLayout(
             {"owner": profile.threads, "resume": profile.threads, "finish": profile.threads}
         )
-        chosen_tag, issued_tag = Signal(tag), Signal(tag)
-        chosen, issued = Signal(step_layout(profile)), Signal(plan_layout(profile))
-        pending = Signal(len(self.reads))
-        m.d.comb += [planner.config.eq(self.config), planner.step.eq(chosen)]
-        for port, access, wanted in zip(self.reads, issued.reads, pending, strict=True):
-            m.d.comb += [port.request.eq(wanted), port.address.eq(access.location)]
-        # Rows in the same RAM are read in turn. The memory holds each until the last has come.
-        still_pending = wire(m, pending & ~Cat(port.grant for port in self.reads), "still_pending")
-        advance = wire(m, still_pending == 0, "advance")
-
-        choice = self._choose(m, chosen_tag.owner)
-        m.d.sync += pending.eq(still_pending)
+        owner, planned_tag = Signal(profile.threads), Signal(tag)
+        advance = issuer.advance
+        choice = self._choose(m, owner)
+        step = step_layout(profile)(
+            one_hot_select(zip(choice, (t.steps.payload for t in self.threads), strict=True))
+        )
         with m.If(advance):
-            step = one_hot_select(zip(choice, (thread.steps.payload for thread in self.threads), strict=True))
             m.d.comb += Cat(thread.steps.ready for thread in self.threads).eq(choice)
+            chosen = carry(m, step, name="chosen")
+            planned = carry(m, planner.plan, name="planned")
+            issued, issued_tag = carry(m, planned, name="issued"), delay(m, planned_tag, name="issued_tag")
             m.d.sync += [
-                chosen.eq(step),
-                chosen_tag.owner.eq(choice),
-                issued.eq(planner.plan),
-                issued_tag.owner.eq(chosen_tag.owner),
-                issued_tag.resume.eq(Mux(chosen.ends_pass & ~chosen.ends_instruction, chosen_tag.owner, 0)),
-                issued_tag.finish.eq(Mux(chosen.ends_instruction, chosen_tag.owner, 0)),
-                pending.eq(Mux(chosen_tag.owner.any(), Cat(read.enable for read in planner.plan.reads), 0)),
+                owner.eq(choice),
+                planned_tag.owner.eq(owner),
+                planned_tag.resume.eq(gate(chosen.ends_pass & ~chosen.ends_instruction, owner)),
+                planned_tag.finish.eq(gate(chosen.ends_instruction, owner)),
+                issuer.wanted.eq(gate(owner.any(), Cat(read.enable for read in planner.plan.reads))),
             ]
-
-        firing = wire(m, advance & issued_tag.owner.any(), "firing")
-        fired = delay(m, firing, name="fired")
-        lead = polynomials.READ_LATENCY - 1
-        m.d.comb += [
-            self.stepping.eq(fired),
-            self.twiddles.request.eq(issued_tag.owner.any() & issued.routing.w_is_twiddle),
-            self.twiddles.address.eq(issued.twiddle_row),
-            datapath.modulus.eq(self.config.modulus),
-            datapath.valid.eq(delay(m, fired, lead - 1, "valid")),
-            datapath.routing.eq(delay(m, issued.routing, lead, "routing")),
-            datapath.twiddles.eq(delay(m, self.twiddles.data, lead - twiddles.READ_LATENCY)),
-            Cat(datapath.operands).eq(Cat(port.data for port in self.reads)),
-        ]
+        m.d.comb += [planner.config.eq(self.config), planner.step.eq(chosen)]
+        for k, port in enumerate(self.reads):
+            m.d.comb += [
+                issuer.next_rams[k].eq(planned.reads[k].location.ram),
+                issuer.rams[k].eq(issued.reads[k].location.ram),
+                port.request.eq(issuer.granted[k]),
+                port.address.eq(issued.reads[k].location),
+            ]
 
         def later(value: Any, cycles: int, name: str) -> Any:
             """`value` of the step that fired so many cycles ago, or 0 if none did."""
-            return delay(m, Mux(fired, delay(m, value, name=name), 0), cycles - 1, name)
+            return delay(m, gate(advance & issued_tag.owner.any(), value), cycles, name)
 
-        for port, access, row in zip(self.writes, issued.writes, datapath.results, strict=True):
-            m.d.comb += [
-                port.request.eq(later(access.enable, WRITE_DELAY, "write")),
-                port.address.eq(delay(m, access.location, WRITE_DELAY, "location")),
-                port.data.eq(row),
-            ]
+        lead, twiddle = polynomials.LANE_READ_LATENCY - 1, issued.twiddle
+        shared_layer = Mux(twiddle.layer < profile.log_lanes, twiddle.layer, profile.log_lanes)
         m.d.comb += [
+            self.stepping.eq(later(1, 1, "fired")),
+            self.set_flags.eq(datapath.set_flags),
+            self.twiddles.request.eq(
+                later(issued.routing.w_is_twiddle, lead - twiddles.READ_LATENCY, "twiddle")
+            ),
+            self.twiddles.address.eq(carry(m, twiddle_row(profile, twiddle), lead - twiddles.READ_LATENCY)),
+            datapath.modulus.eq(self.config.modulus),
+            datapath.valid.eq(later(1, lead, "valid")),
+            datapath.routing.eq(carry(m, issued.routing, lead, "routing")),
+            datapath.shared_layer.eq(carry(m, shared_layer, lead, "shared_layer")),
+            datapath.twiddles.eq(self.twiddles.data),
+            Cat(datapath.operands).eq(Cat(port.data for port in self.reads)),
             Cat(t.resume for t in self.threads).eq(
                 later(issued_tag.resume, WRITE_DELAY + 1 - RESUME_LEAD, "resume")
             ),
-            Cat(t.finish for t in self.threads).eq(later(issued_tag.finish, WRITE_DELAY, "finish")),
+            Cat(t.finish for t in self.threads).eq(later(issued_tag.finish, WRITE_DELAY + 1, "finish")),
         ]
+        for k, (port, access) in enumerate(zip(self.writes, issued.writes, strict=True)):
+            location = carry(m, access.location, WRITE_DELAY - 1, "location")
+            m.d.comb += [
+                issuer.writing[k].eq(later(access.enable, WRITE_DELAY - 1, "writing")),
+                issuer.written_rams[k].eq(location.ram),
+                port.request.eq(delay(m, issuer.writing[k], name="write")),
+                port.address.eq(carry(m, location, name="location")),
+                port.data.eq(datapath.results[k]),
+            ]
         return m
 
     def _choose(self, m: Module, current: Value) -> Value:

@@ -8,11 +8,12 @@ from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import MAX_LOG_N, WORD_BITS, Profile
 from ..isa.table import D
-from ..pipeline import any_of, delay, one_hot_select, pick, wire
+from ..pipeline import any_of, carry, delay, gate, one_hot_select, pick
 from .ports import ReadPort, WritePort
 from .ram import SinglePortRam, Sweep
 
 READ_LATENCY = 4
+LANE_READ_LATENCY = READ_LATENCY + 1
 
 
 def location_layout(profile: Profile) -> data.StructLayout:
@@ -25,6 +26,13 @@ def row_read_port(profile: Profile) -> ReadPort:
 
 def row_write_port(profile: Profile) -> WritePort:
     return WritePort(location_layout(profile), profile.lanes * WORD_BITS)
+
+
+def lane_port(profile: Profile, data_flow: wiring.Flow) -> wiring.Signature:
+    """As the lanes see it. Data to write follows its request by a cycle, and read data by
+    `LANE_READ_LATENCY`."""
+    row = data_flow(profile.lanes * WORD_BITS)
+    return wiring.Signature({"request": Out(1), "address": Out(location_layout(profile)), "data": row})
 
 
 def locate(profile: Profile, slot: Value, row: Value, last_row: Value) -> Value:
@@ -43,11 +51,11 @@ def locate(profile: Profile, slot: Value, row: Value, last_row: Value) -> Value:
 
 
 class PolynomialMemory(wiring.Component):
-    """Gives each RAM, each cycle, to the first port that asks for it.
+    """Gives each RAM, each cycle, to one port: the lanes first, then the unpacker, then the packer.
 
-    The order is the lanes' writes, the lanes' reads, the unpacker, the packer. The lanes' two writes are to
-    different RAMs, so they never wait. Any choice of slots is correct; a good one has fewer waits. A read
-    port's `data` holds until its next read. `wipe` clears what was written, then raises `clean`.
+    The lanes ask a cycle ahead, never for one RAM twice, and never wait. Any choice of slots is correct; a
+    good one has fewer waits. A read port's `data` holds until its next read. `wipe` clears what was written,
+    then raises `clean`.
     """
 
     def __init__(self, profile: Profile) -> None:
@@ -58,8 +66,8 @@ class PolynomialMemory(wiring.Component):
         self.sweep = Sweep(profile.ram_depth)
         super().__init__(
             {
-                "lane_writes": In(row_write_port(profile)).array(2),
-                "lane_reads": In(row_read_port(profile)).array(3),
+                "lane_writes": In(lane_port(profile, Out)).array(2),
+                "lane_reads": In(lane_port(profile, In)).array(3),
                 "unpack": In(row_write_port(profile)),
                 "pack": In(row_read_port(profile)),
                 "wipe": In(1),
@@ -70,41 +78,49 @@ class PolynomialMemory(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.sweep = sweep = self.sweep
-        writers, readers = [*self.lane_writes, self.unpack], [*self.lane_reads, self.pack]
-        ports = [*self.lane_writes, *self.lane_reads, self.unpack, self.pack]
-        for rank, port in enumerate(ports):
-            taken = any_of(other.request & (other.address.ram == port.address.ram) for other in ports[:rank])
-            m.d.comb += port.grant.eq(port.request & ~taken)
-        m.d.comb += [
-            sweep.wipe.eq(self.wipe),
-            sweep.written.eq(one_hot_select((port.request, port.address.address) for port in writers)),
-            self.clean.eq(sweep.clean),
-        ]
+        unpack, pack, lanes = self.unpack, self.pack, [*self.lane_writes, *self.lane_reads]
+        written = one_hot_select((port.request, port.address.address) for port in [*self.lane_writes, unpack])
+        m.d.comb += [sweep.wipe.eq(self.wipe), sweep.written.eq(written), self.clean.eq(sweep.clean)]
+
+        def wants(port: Any, number: int) -> Value:
+            return port.request & (port.address.ram == number)
 
         # Registers on both sides of each RAM leave a whole cycle for the wires to it.
-        outputs = []
+        outputs, booked = [], []
         for number, ram in enumerate(self.rams):
             m.submodules[f"ram{number}"] = ram
-            owns = {id(port): wire(m, port.grant & (port.address.ram == number), "owns") for port in ports}
-            address = one_hot_select((owns[id(port)], port.address.address) for port in ports)
-            written = one_hot_select((owns[id(port)], port.data) for port in writers)
-            output = Signal.like(ram.read_data, name=f"output{number}")
+            taken = delay(m, any_of(wants(port, number) for port in lanes), name="taken")
+            first, second = (
+                delay(m, wants(port, number) & ~self.wipe, name="writes") for port in self.lane_writes
+            )
+            lane_address = carry(m, one_hot_select((wants(p, number), p.address.address) for p in lanes))
+            unpacking, packing = wants(unpack, number), wants(pack, number)
+            address = Mux(taken, lane_address, Mux(unpacking, unpack.address.address, pack.address.address))
+            sources = zip((first, second, ~(first | second)), (*self.lane_writes, unpack), strict=True)
+            row = gate(~self.wipe, one_hot_select((chosen, port.data) for chosen, port in sources))
             m.d.sync += [
-                ram.enable.eq(self.wipe | any_of(owns.values())),
-                ram.write.eq(Mux(self.wipe, ~sweep.clean, any_of(owns[id(port)] for port in writers))),
-                ram.address.eq(Mux(self.wipe, sweep.address, address)),
-                ram.write_data.eq(Mux(self.wipe, 0, written)),
-                output.eq(ram.read_data),
+                ram.enable.eq(self.wipe | taken | unpacking | packing),
+                ram.write.eq(Mux(self.wipe, ~sweep.clean, Mux(taken, first | second, unpacking))),
             ]
-            outputs.append(output)
+            m.d.comb += [
+                ram.address.eq(carry(m, Mux(self.wipe, sweep.address, address), name="address")),
+                ram.write_data.eq(carry(m, row, name="row")),
+            ]
+            outputs.append(carry(m, ram.read_data, name=f"output{number}"))
+            booked.append(taken)
+        behind_unpack = unpack.request & (unpack.address.ram == pack.address.ram)
+        m.d.comb += [
+            unpack.grant.eq(unpack.request & ~pick(booked, unpack.address.ram)),
+            pack.grant.eq(pack.request & ~pick(booked, pack.address.ram) & ~behind_unpack),
+        ]
 
-        for port in readers:
-            arriving = delay(m, port.grant, READ_LATENCY - 1, "arriving")
-            source = delay(m, port.address.ram, READ_LATENCY - 1, "source")
-            with m.If(self.wipe):
-                m.d.sync += port.data.eq(0)
-            with m.Elif(arriving):
-                m.d.sync += port.data.eq(pick(outputs, source))
+        readers = [(port, port.request, LANE_READ_LATENCY) for port in self.lane_reads]
+        for port, reads, latency in [*readers, (pack, pack.grant, READ_LATENCY)]:
+            arriving = delay(m, delay(m, reads, latency - 2) | self.wipe, name="arriving")
+            row = pick(outputs, carry(m, port.address.ram, latency - 1, "source"))
+            with m.If(arriving):
+                held = carry(m, row, name="read")
+            m.d.comb += port.data.eq(held)
         return m
 
 

@@ -17,5 +17,7 @@ class ReadPort(wiring.Signature):
 class WritePort(wiring.Signature):
     """A read that is granted in a later cycle sees the write."""
 
-    def __init__(self, address: Any, width: int) -> None:
-        super().__init__({"request": Out(1), "address": Out(address), "data": Out(width), "grant": In(1)})
+    def __init__(self, address: Any, width: int, **extra: wiring.Member) -> None:
+        super().__init__(
+            {"request": Out(1), "address": Out(address), "data": Out(width), "grant": In(1)} | extra
+        )

@@ -7,7 +7,7 @@ from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..job import WORD_COUNT_BITS
-from ..pipeline import delay
+from ..pipeline import carry, delay
 
 DEPTH = 16
 # While `active`, the core steps `address` through every entry, and the data ports carry zeros.
@@ -27,7 +27,7 @@ class Prefetcher(wiring.Component):
         self._write, self._read = self.buffer.write_port(), self.buffer.read_port(domain="comb")
         self.written, self.taken = Signal(range(2 * DEPTH)), Signal(range(2 * DEPTH))
         self.reserved = Signal(range(DEPTH + 1))
-        self.fetched = Signal()
+        self.fetched, self.full = Signal(), Signal()
         super().__init__(
             {
                 "enable": In(1),
@@ -48,7 +48,7 @@ class Prefetcher(wiring.Component):
         m.submodules.buffer = self.buffer
         source = self.source
         m.d.comb += [
-            self.request.eq(self.enable & ~self.fetched & ~self.reserved[-1]),
+            self.request.eq(self.enable & ~self.fetched & ~self.full),
             self.just_fetched.eq(self.fetched & ~delay(m, self.fetched)),
         ]
         with m.If(self.grant):
@@ -66,16 +66,21 @@ class Prefetcher(wiring.Component):
             self._write.data.eq(self.data),
             self._read.addr.eq(self.taken),
         ]
-        taking = (self.written != self.taken) & (source.ready | ~source.valid)
+        room = source.ready | ~source.valid
+        self.freed = Signal()
+        with m.If(room):
+            m.d.sync += source.valid.eq(self.written != self.taken)
+            item = carry(m, self._read.data, name="item")
+            with m.If(self.written != self.taken):
+                m.d.sync += self.taken.eq(self.taken + 1)
+        m.d.comb += source.payload.eq(item)
+        # Counting the buffer's room a cycle late keeps `grant` and `ready` away from the adder.
         m.d.sync += [
+            self.freed.eq(room & (self.written != self.taken)),
             self.written.eq(self.written + self.arrivals[-1]),
-            self.taken.eq(self.taken + taking),
-            self.reserved.eq(self.reserved + self.grant - taking),
+            self.reserved.eq(self.reserved + self.arrivals[1] - self.freed),
+            self.full.eq(self.reserved + self.arrivals[1] >= DEPTH - 1),
         ]
-        with m.If(taking):
-            m.d.sync += [source.valid.eq(1), source.payload.eq(self._read.data)]
-        with m.Elif(source.ready):
-            m.d.sync += source.valid.eq(0)
         return m
 
     def read_from(self, port: Any, address: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import WORD_BITS, Profile
 from ..isa.rings import built_in_tables
+from ..pipeline import carry
 from .ports import ReadPort, WritePort
 from .ram import SinglePortRam, Sweep
 
@@ -63,8 +64,10 @@ class TwiddleMemory(wiring.Component):
         m.d.sync += [
             ram.enable.eq(self.wipe | read.request | write.request),
             ram.write.eq(Mux(self.wipe, ~sweep.clean, write.request) & (target >= self.built_in_rows)),
-            ram.address.eq(Mux(self.wipe | write.request, target, read.address)),
-            ram.write_data.eq(Mux(self.wipe | ~write.request, 0, write.data)),
-            read.data.eq(ram.read_data),
+        ]
+        m.d.comb += [
+            ram.address.eq(carry(m, Mux(self.wipe | write.request, target, read.address), name="address")),
+            ram.write_data.eq(carry(m, Mux(self.wipe, 0, write.data), name="row")),
+            read.data.eq(carry(m, ram.read_data, name="read")),
         ]
         return m

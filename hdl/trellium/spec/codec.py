@@ -1,8 +1,8 @@
-"""Bytes to coefficients and back: FIPS 203, section 4.2.1."""
+"""Bytes to coefficients and back: FIPS 203, section 4.2.1, and FIPS 204's hints."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from .modular import rescale
+from .modular import bucket, rescale
 
 
 def fields(data: Iterable[int], width: int) -> Iterator[int]:
@@ -26,9 +26,31 @@ def byte_encode(values: Iterable[int], width: int) -> bytes:
 
 def compress(x: int, d: int, q: int) -> int:
     """Equation 4.7."""
-    return rescale(x, 1 << d, q) % (1 << d)
+    return bucket(x, 1 << d, q)
 
 
 def decompress(y: int, d: int, q: int) -> int:
     """Equation 4.8."""
     return rescale(y, q, 1 << d)
+
+
+def pack_hint(rows: Sequence[Sequence[int]], omega: int) -> bytes:
+    """FIPS 204, Algorithm 20, on each row's positions. Those beyond the first omega are left out."""
+    positions: list[int] = []
+    counts = []
+    for row in rows:
+        positions = [*positions, *row][:omega]
+        counts.append(len(positions))
+    return bytes(positions).ljust(omega, b"\0") + bytes(counts)
+
+
+def unpack_hint(data: bytes, omega: int) -> list[list[int]] | None:
+    """FIPS 204, Algorithm 21: each row's positions, or None unless this is their one encoding."""
+    rows, start = [], 0
+    for end in data[omega:]:
+        row = list(data[start:end])
+        if not start <= end <= omega or row != sorted(set(row)):
+            return None
+        rows.append(row)
+        start = end
+    return None if any(data[start:omega]) else rows

@@ -100,7 +100,12 @@ class HashFunction:
         return bytes(islice(self.stream(message), length))
 
 
+SHA3_224 = HashFunction(rate=144, suffix=0x06)
 SHA3_256 = HashFunction(rate=136, suffix=0x06)
+SHA3_384 = HashFunction(rate=104, suffix=0x06)
 SHA3_512 = HashFunction(rate=72, suffix=0x06)
 SHAKE128 = HashFunction(rate=168, suffix=0x1F)
 SHAKE256 = HashFunction(rate=136, suffix=0x1F)
+# SP 800-185, section 3.3, for a message that starts with the encoded name and customisation.
+CSHAKE128 = HashFunction(rate=168, suffix=0x04)
+CSHAKE256 = HashFunction(rate=136, suffix=0x04)

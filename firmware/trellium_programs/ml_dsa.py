@@ -1,0 +1,274 @@
+"""ML-DSA: FIPS 204. Names follow the standard's.
+
+The standard's M' is the streamed inputs `prefix`, `context` and `message`, one after another.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trellium.isa.builder import Bytes, Input, Nonce, Poly, Program
+from trellium.isa.registers import Status
+from trellium.spec.ntt import ML_DSA_RING
+
+Q = ML_DSA_RING.q
+D = 13
+T1_BITS = 10
+SEED_BYTES = 32
+HASH_BYTES = 64
+# Appendix C asks for no fewer than 814.
+ATTEMPTS = 1000
+
+
+def packed(bits: int) -> int:
+    """Bytes of a polynomial."""
+    return ML_DSA_RING.n * bits // 8
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Table 1. `strength` is lambda, and `expected_attempts` is the table's repetitions."""
+
+    k: int
+    l: int  # noqa: E741
+    eta: int
+    tau: int
+    strength: int
+    gamma1: int
+    gamma2: int
+    omega: int
+    expected_attempts: float
+
+    @property
+    def beta(self) -> int:
+        return self.tau * self.eta
+
+    @property
+    def buckets(self) -> int:
+        """How many values HighBits has."""
+        return (Q - 1) // (2 * self.gamma2)
+
+    @property
+    def s_bits(self) -> int:
+        return (2 * self.eta).bit_length()
+
+    @property
+    def z_bits(self) -> int:
+        return self.gamma1.bit_length()
+
+    @property
+    def pk_bytes(self) -> int:
+        return SEED_BYTES + self.k * packed(T1_BITS)
+
+    @property
+    def sk_bytes(self) -> int:
+        return 2 * SEED_BYTES + HASH_BYTES + (self.k + self.l) * packed(self.s_bits) + self.k * packed(D)
+
+    @property
+    def signature_bytes(self) -> int:
+        return self.strength // 4 + self.l * packed(self.z_bits) + self.omega + self.k
+
+
+PARAMETER_SETS = {
+    "ML-DSA-44": Parameters(4, 4, 2, 39, 128, 1 << 17, (Q - 1) // 88, 80, expected_attempts=4.25),
+    "ML-DSA-65": Parameters(6, 5, 4, 49, 192, 1 << 19, (Q - 1) // 32, 55, expected_attempts=5.1),
+    "ML-DSA-87": Parameters(8, 7, 2, 60, 256, 1 << 19, (Q - 1) // 32, 75, expected_attempts=3.85),
+}
+
+
+class PrivateKey(NamedTuple):
+    rho: Bytes
+    key: Bytes
+    tr: Bytes
+    s1: list[Poly]
+    s2: list[Poly]
+    t0: list[Poly]
+
+
+def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]:
+    """Algorithm 32."""
+    return [p.uniform(p.shake128(rho, bytes([s, r])), 24) for s in range(params.l)]
+
+
+def public_half(
+    p: Program, params: Parameters, rho: Bytes, s1: list[Poly], s2: list[Poly]
+) -> tuple[list[Bytes], list[Poly]]:
+    """Algorithm 6, lines 5 to 8: the public key, and t0."""
+    s1_hat = [p.ntt(f) for f in s1]
+    pk, t0 = [rho], []
+    for r in range(params.k):
+        t = p.intt(p.dot(matrix_row(p, params, rho, r), s1_hat)) + s2[r]
+        t1 = p.rescale(t, 1, 1 << D, ties_down=True)
+        pk.append(p.encode(t1, T1_BITS))
+        t0.append(t - t1 * (1 << D))
+    return pk, t0
+
+
+def expand_seed(p: Program, params: Parameters) -> tuple[list[Bytes], PrivateKey]:
+    """Algorithm 6."""
+    p.use_ring(ML_DSA_RING)
+    xi = p.input("seed", SEED_BYTES).read()
+    seeds = p.shake256(xi, bytes([params.k, params.l])).read(2 * SEED_BYTES + HASH_BYTES)
+    rho, rho_prime, key = seeds.split(SEED_BYTES, HASH_BYTES)
+    rho = p.declassify(rho)
+    s = [
+        p.small(p.shake256(rho_prime, Nonce(r, 2)), params.eta, declassify=True)
+        for r in range(params.l + params.k)
+    ]
+    s1, s2 = s[: params.l], s[params.l :]
+    pk, t0 = public_half(p, params, rho, s1, s2)
+    return pk, PrivateKey(rho, key, p.shake256(pk).read(HASH_BYTES), s1, s2, t0)
+
+
+def read_sk(p: Program, params: Parameters) -> PrivateKey:
+    """Algorithm 25. A coefficient beyond eta would break the bounds that keep a signature from leaking."""
+    p.use_ring(ML_DSA_RING)
+    sk, out_of_range = p.input("sk", params.sk_bytes), p.flag()
+    rho, key, tr = sk.read(2 * SEED_BYTES + HASH_BYTES).split(SEED_BYTES, SEED_BYTES)
+    s = [
+        p.decode_centred(sk.read(packed(params.s_bits)), params.s_bits, params.eta, out_of_range=out_of_range)
+        for _ in range(params.l + params.k)
+    ]
+    p.check(out_of_range, Status.BAD_PRIVATE_KEY, declassify=True)
+    t0 = [p.decode_centred(sk.read(packed(D)), D, 1 << (D - 1)) for _ in range(params.k)]
+    return PrivateKey(p.declassify(rho), key, tr, s[: params.l], s[params.l :], t0)
+
+
+def encode_t0(p: Program, t0: list[Poly]) -> list[Bytes]:
+    return [p.encode(f, D, top=1 << (D - 1)) for f in t0]
+
+
+def message_inputs(p: Program) -> list[Input]:
+    return [p.input(name) for name in ("prefix", "context", "message")]
+
+
+def representative(p: Program, tr: Bytes, message: list[Input] | Input) -> Bytes:
+    """Mu: Algorithm 7, line 6, unless the caller has computed it."""
+    return message.read() if isinstance(message, Input) else p.shake256(tr, *message).read(HASH_BYTES)
+
+
+def commitment_hash(p: Program, params: Parameters, mu: Bytes, w1: list[Bytes]) -> Bytes:
+    return p.shake256(mu, w1).read(params.strength // 4)
+
+
+def encode_w1(p: Program, params: Parameters, w1: list[Poly]) -> list[Bytes]:
+    return [p.encode(f, (params.buckets - 1).bit_length()) for f in w1]
+
+
+def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list[Input] | Input) -> None:
+    """Algorithm 7. The low bits of w - c s2 are checked as w0 - c s2, which passes and fails alike."""
+    s1_hat, s2_hat, t0_hat = ([p.ntt(f) for f in vector] for vector in (sk.s1, sk.s2, sk.t0))
+    a_hat = [matrix_row(p, params, sk.rho, r) for r in range(params.k)]
+    mu = representative(p, sk.tr, message)
+    mask_seed = p.shake256(sk.key, p.input("rnd", SEED_BYTES).read(), mu).read(HASH_BYTES)
+    arc = 2 * params.gamma2
+
+    with p.retry(ATTEMPTS, step=params.l) as attempt:
+
+        def require_below(f: Poly, bound: int) -> Poly:
+            f = p.below(f, bound, otherwise=(failed := attempt.flag()))
+            attempt.again_if(failed, declassify=True)
+            return f
+
+        masks = (p.shake256(mask_seed, Nonce(attempt.index + r, 2)) for r in range(params.l))
+        y = [p.decode_centred(mask, params.z_bits, params.gamma1) for mask in masks]
+        y_hat = [p.ntt(f) for f in y]
+        w = [p.intt(p.dot(row, y_hat)) for row in a_hat]
+        w1 = [p.bucket(f, params.buckets) for f in w]
+        w0 = [f - high * arc for f, high in zip(w, w1, strict=True)]
+        c_tilde = p.declassify(commitment_hash(p, params, mu, encode_w1(p, params, w1)))
+        c_hat = p.ntt(p.in_ball(p.shake256(c_tilde), params.tau))
+
+        def times_c(f_hat: Poly) -> Poly:
+            return p.intt(p.multiply(f_hat, c_hat))
+
+        # The check that fails most often goes first.
+        r0 = [require_below(w0[i] - times_c(s2_hat[i]), params.gamma2 - params.beta) for i in range(params.k)]
+        z = [require_below(y[i] + times_c(s1_hat[i]), params.gamma1 - params.beta) for i in range(params.l)]
+        packed_z = [p.encode(f, params.z_bits, top=params.gamma1) for f in z]
+        moved = []
+        for i in range(params.k):
+            ct0 = times_c(t0_hat[i])
+            if params.tau << (D - 1) >= params.gamma2:
+                ct0 = require_below(ct0, params.gamma2)
+            # Adding c t0 moves the high bits by one at most, and there is an even number of them. So the sum
+            # of the old and the new is odd just where MakeHint is 1.
+            moved.append(w1[i] + p.bucket((r0[i] + w1[i] * arc) + ct0, params.buckets))
+        h = p.encode_hint(moved, params.omega, too_many=(too_many := attempt.flag()))
+        attempt.again_if(too_many, declassify=True)
+
+    p.output("signature", params.signature_bytes).write(c_tilde, *packed_z, h)
+
+
+def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
+    """Algorithm 8."""
+    p.use_ring(ML_DSA_RING)
+    source = p.input("pk", params.pk_bytes, secret=False)
+    message = p.input("mu", HASH_BYTES) if external_mu else message_inputs(p)
+    signature, invalid = p.input("signature", params.signature_bytes, secret=False), p.flag()
+    rho, *t1 = pk = [source.read(SEED_BYTES), *(source.read(packed(T1_BITS)) for _ in range(params.k))]
+
+    c_tilde = signature.read(params.strength // 4)
+    z = [
+        p.decode_centred(signature.read(packed(params.z_bits)), params.z_bits, params.gamma1)
+        for _ in range(params.l)
+    ]
+    for f in z:
+        p.below(f, params.gamma1 - params.beta, otherwise=invalid)
+    hints = p.decode_hint(signature, params.omega, params.k, malformed=invalid)
+    p.check(invalid, Status.BAD_SIGNATURE)
+
+    vector = [*(p.ntt(f) for f in z), p.ntt(p.in_ball(p.shake256(c_tilde), params.tau)) * -(1 << D)]
+    w1 = []
+    for r in range(params.k):
+        row = [*matrix_row(p, params, rho, r), p.ntt(p.decode(t1[r], T1_BITS))]
+        w1.append(p.use_hint(hints, r, p.intt(p.dot(row, vector)), params.buckets))
+    packed_w1 = encode_w1(p, params, w1)
+    mu = representative(p, p.shake256(pk).read(HASH_BYTES), message)
+    p.check(
+        p.differs([commitment_hash(p, params, mu, packed_w1)], [c_tilde]),
+        Status.BAD_SIGNATURE,
+        declassify=True,
+    )
+
+
+def keygen(p: Program, params: Parameters) -> None:
+    pk, sk = expand_seed(p, params)
+    small = [p.encode(f, params.s_bits, top=params.eta) for f in sk.s1 + sk.s2]
+    p.output("pk", params.pk_bytes).write(*pk)
+    p.output("sk", params.sk_bytes).write(sk.rho, sk.key, sk.tr, *small, *encode_t0(p, sk.t0))
+
+
+def public_key(p: Program, params: Parameters) -> None:
+    """The public key of an expanded private key, once its tr and t0 are found to match."""
+    sk = read_sk(p, params)
+    pk, t0 = public_half(p, params, sk.rho, sk.s1, sk.s2)
+    computed = [p.shake256(pk).read(HASH_BYTES), *encode_t0(p, t0)]
+    p.check(p.differs(computed, [sk.tr, *encode_t0(p, sk.t0)]), Status.BAD_PRIVATE_KEY, declassify=True)
+    p.output("pk", params.pk_bytes).write(*pk)
+
+
+def sign(p: Program, params: Parameters) -> None:
+    make_signature(p, params, read_sk(p, params), message_inputs(p))
+
+
+def sign_mu(p: Program, params: Parameters) -> None:
+    make_signature(p, params, read_sk(p, params), p.input("mu", HASH_BYTES))
+
+
+def sign_from_seed(p: Program, params: Parameters) -> None:
+    make_signature(p, params, expand_seed(p, params)[1], message_inputs(p))
+
+
+def sign_mu_from_seed(p: Program, params: Parameters) -> None:
+    make_signature(p, params, expand_seed(p, params)[1], p.input("mu", HASH_BYTES))
+
+
+def verify(p: Program, params: Parameters) -> None:
+    check_signature(p, params, external_mu=False)
+
+
+def verify_mu(p: Program, params: Parameters) -> None:
+    check_signature(p, params, external_mu=True)
+
+
+SOURCES = (keygen, public_key, sign, sign_mu, sign_from_seed, sign_mu_from_seed, verify, verify_mu)
