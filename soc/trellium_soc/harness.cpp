@@ -66,6 +66,8 @@ EXPORT Simulation *simulation_open() {
 }
 
 EXPORT void simulation_close(Simulation *simulation) {
+    // A model is torn down in the thread's context, which may be that of a later simulation, already freed.
+    Verilated::threadContextp(&simulation->context);
     simulation->soc.final();
     delete simulation;
 }

@@ -19,6 +19,7 @@ ROM_BYTES = 256 << 10
 RAM_BYTES = 256 << 10
 # Nothing in the simulation depends on it, but LiteX wants one.
 NOMINAL_CLOCK_HZ = 75_000_000
+COMBINATIONAL_BLOCK = re.compile(r"^assign .*?;$|^always @\(\*\) begin$.*?^end$", re.MULTILINE | re.DOTALL)
 
 
 class SimulatedSoC(SoCCore):
@@ -52,6 +53,14 @@ class SimulatedSoC(SoCCore):
         self.comb += platform.request("activity").eq(add_trellium(self, profile).activity)
 
 
+def _repeatable(verilog: str) -> str:
+    """LiteX's comments hold the date, and it takes combinational blocks from sets, in an order that depends
+    on how many signals the process made before. Either would defeat the build cache."""
+    verilog = re.sub(r"(?m)^//.*\n", "", verilog)
+    blocks = iter(sorted(COMBINATIONAL_BLOCK.findall(verilog)))
+    return COMBINATIONAL_BLOCK.sub(lambda _: next(blocks), verilog)
+
+
 def write_soc(profile: Profile, folder: Path) -> None:
     """Writes `soc.v`, `cpu.v`, and the addresses as `layout.json`."""
     logging.disable(logging.INFO)
@@ -60,8 +69,7 @@ def write_soc(profile: Profile, folder: Path) -> None:
     fragment = soc.get_fragment()
     soc.platform.finalize(fragment)
     verilog = soc.platform.get_verilog(fragment, name="soc", regular_comb=False).main_source
-    # LiteX's comments hold the date, which would defeat the build cache.
-    (folder / "soc.v").write_text(re.sub(r"(?m)^//.*\n", "", verilog))
+    (folder / "soc.v").write_text(_repeatable(verilog))
     # Verilator neither inlines nor optimises what is marked public.
     cpu = (Path(vexriscv_folder) / "VexRiscv_Full.v").read_text()
     (folder / "cpu.v").write_text(cpu.replace("/* verilator public */", ""))

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from migen import Signal
 
 from trellium.isa.profile import FLEX
 from trellium_host.device import Device
@@ -40,8 +41,11 @@ def test_dma_moves_a_word_a_cycle_while_the_cpu_polls(simulator, device):
     assert words <= busy < 1.3 * words
 
 
-def test_the_soc_is_generated_the_same_each_time(tmp_path):
+@pytest.mark.parametrize("earlier_signals", [0, 1, 3])
+def test_the_soc_is_generated_the_same_each_time(tmp_path, earlier_signals):
     """Otherwise its content could not be the key of the simulator's build."""
+    for _ in range(earlier_signals):
+        Signal()
     write_soc(FLEX, tmp_path)
     assert (tmp_path / "soc.v").read_text() == (soc_folder(FLEX) / "soc.v").read_text()
 
