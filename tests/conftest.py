@@ -4,6 +4,7 @@ import pytest
 
 from trellium.isa.profile import FLEX
 from trellium_host.device import Device
+from trellium_host.ml_dsa import MlDsa
 from trellium_host.ml_kem import MlKem
 from trellium_soc.simulator import Simulator
 
@@ -52,3 +53,17 @@ def oracle(kem):
     from kyber_py import ml_kem
 
     return getattr(ml_kem, kem.name.replace("-", "_"))
+
+
+@pytest.fixture(params=["ML-DSA-44", "ML-DSA-65", "ML-DSA-87"])
+def dsa(request):
+    """Each parameter set in turn."""
+    return MlDsa(request.param, FLEX)
+
+
+@pytest.fixture
+def dilithium(dsa):
+    """dilithium-py's implementation of the same set."""
+    from dilithium_py import ml_dsa
+
+    return getattr(ml_dsa, dsa.name.replace("-", "_"))

@@ -52,7 +52,7 @@ trellium_status trellium_start(const trellium_program *program, const trellium_b
     for (size_t i = 0; i < program->buffer_count; i++) {
         outputs |= (unsigned)is_output(program, i) << i;
     }
-    return launch(program, buffers, program->buffer_count, outputs);
+    return launch(program, buffers, program->buffer_count, outputs, ANY_BUFFER);
 }
 
 trellium_status trellium_draw_seed(size_t length) {
@@ -60,13 +60,14 @@ trellium_status trellium_draw_seed(size_t length) {
     if (is_busy()) {
         return TRELLIUM_BUSY;
     }
-    running->seed_length = length;
+    if (running->seed_length < length) {
+        running->seed_length = length;
+    }
     return randombytes(trellium_seed, length) == 0 ? TRELLIUM_OK : TRELLIUM_NO_ENTROPY;
 }
 
 /* Out of line, so that the usual finish needs no stack, which it would reload through an emptied cache. */
-__attribute__((noinline)) static trellium_status clean_up(trellium_status status,
-                                                          const trellium_program *program) {
+NEVER_INLINE trellium_status clean_up(trellium_status status, const trellium_program *program) {
     wipe_seed();
     return status == TRELLIUM_OK ? status : trellium_fail(status, program, running->buffers);
 }
@@ -110,6 +111,10 @@ bool trellium_wiped(void) {
 
 uint32_t trellium_cycles(void) {
     return REGISTER(TRELLIUM_CYCLES);
+}
+
+uint32_t trellium_retries(void) {
+    return REGISTER(TRELLIUM_RETRIES);
 }
 
 void trellium_enable_interrupt(bool enable) {

@@ -13,7 +13,20 @@
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 8")
+#define NEVER_INLINE static __attribute__((noinline))
+#define ANY_BUFFER (~0u)
+#define NO_BYTES ((trellium_buffer){NULL, 0})
+
+/* Takes the next step unless an earlier one has failed. */
+#define THEN(status, step) ((status) = (status) == TRELLIUM_OK ? (step) : (status))
+
+/* Longer data is split over several runs of the core. A port may lower it. */
+#ifndef TRELLIUM_LONGEST_RUN
+#define TRELLIUM_LONGEST_RUN TRELLIUM_MAX_STREAMED_BYTES
+#endif
+_Static_assert(256 <= TRELLIUM_LONGEST_RUN && TRELLIUM_LONGEST_RUN <= TRELLIUM_MAX_STREAMED_BYTES,
+               "a run must hold a block, and fit the core");
 
 struct trellium_operation {
     const trellium_program *program; /* NULL unless an operation is running */
@@ -25,7 +38,7 @@ struct trellium_operation {
 extern struct trellium_operation trellium_operation;
 
 /* A plain form's seed must outlive its start half, so it lies here. A finish or a failure wipes it. */
-enum { MAX_SEED_BYTES = 64 };
+enum { MAX_SEED_BYTES = 112 };
 extern uint8_t trellium_seed[MAX_SEED_BYTES];
 
 /* Fills trellium_seed from randombytes. An error must go on to trellium_fail. */
@@ -34,6 +47,18 @@ trellium_status trellium_draw_seed(size_t length);
 /* Zeroes the seed and the outputs, where nothing else is using them, and returns `status`. */
 __attribute__((cold)) trellium_status trellium_fail(trellium_status status, const trellium_program *program,
                                                     const trellium_buffer *buffers);
+
+static inline trellium_status finish(trellium_status started) {
+    return started == TRELLIUM_OK ? trellium_finish() : started;
+}
+
+/* For the state of work in several steps. A step that found the core busy has changed nothing. */
+static inline trellium_status wipe_on_error(void *state, size_t length, trellium_status status) {
+    if (status != TRELLIUM_OK && status != TRELLIUM_BUSY) {
+        trellium_wipe(state, length);
+    }
+    return status;
+}
 
 ALWAYS_INLINE trellium_buffer code_of(const trellium_program *program) {
     return (trellium_buffer){program->code, program->code_length};
@@ -51,7 +76,7 @@ ALWAYS_INLINE bool is_busy(void) {
 }
 
 ALWAYS_INLINE trellium_status check(const trellium_program *program, const trellium_buffer *buffers,
-                                    size_t count, unsigned outputs) {
+                                    size_t count, unsigned outputs, unsigned streamed) {
     if (REGISTER(TRELLIUM_IDENTITY) != program->identity) {
         return TRELLIUM_WRONG_CORE;
     }
@@ -61,7 +86,9 @@ ALWAYS_INLINE trellium_status check(const trellium_program *program, const trell
     UNROLLED
     for (size_t i = 0; i < count; i++) {
         bool output = outputs >> i & 1;
-        if (buffers[i].length != (program->extents[i] & TRELLIUM_BUFFER_EXTENT_LENGTH)) {
+        size_t fixed = program->extents[i] & TRELLIUM_BUFFER_EXTENT_LENGTH;
+        if (RARELY(streamed >> i & 1 && !fixed ? buffers[i].length > TRELLIUM_MAX_STREAMED_BYTES
+                                               : buffers[i].length != fixed)) {
             return TRELLIUM_BAD_LENGTH;
         }
         if (output && overlap(buffers[i], code_of(program))) {
@@ -89,10 +116,11 @@ ALWAYS_INLINE void copy_buffers(trellium_buffer *to, const trellium_buffer *from
     }
 }
 
-/* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes. */
+/* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes,
+ * and `streamed` for each one that may be streamed. */
 ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trellium_buffer *buffers,
-                                     size_t count, unsigned outputs) {
-    trellium_status status = check(program, buffers, count, outputs);
+                                     size_t count, unsigned outputs, unsigned streamed) {
+    trellium_status status = check(program, buffers, count, outputs, streamed);
     if (RARELY(status != TRELLIUM_OK)) {
         /* Passing a copy lets the compiler keep the caller's array in registers. */
         trellium_buffer copy[TRELLIUM_BUFFERS - 1];
@@ -116,8 +144,9 @@ ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trel
 }
 
 /* Launches a program whose buffers are the array `buffers`: first its inputs, then `outputs` outputs. */
-#define LAUNCH(program, buffers, outputs)                                                                    \
+#define LAUNCH_STREAMED(program, buffers, outputs, streamed)                                                 \
     launch(program, buffers, sizeof buffers / sizeof *buffers,                                               \
-           ~0u << (sizeof buffers / sizeof *buffers - (outputs)))
+           ~0u << (sizeof buffers / sizeof *buffers - (outputs)), streamed)
+#define LAUNCH(program, buffers, outputs) LAUNCH_STREAMED(program, buffers, outputs, 0)
 
 #endif

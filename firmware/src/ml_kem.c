@@ -4,10 +4,6 @@
 
 enum { KEYGEN_SEED_BYTES = 64, MESSAGE_BYTES = 32 };
 
-static trellium_status finish(trellium_status started) {
-    return started == TRELLIUM_OK ? trellium_finish() : started;
-}
-
 trellium_status trellium_ml_kem_keygen_start(const trellium_ml_kem *set, uint8_t *ek, size_t ek_length,
                                              uint8_t *dk, size_t dk_length) {
     trellium_status status = trellium_draw_seed(KEYGEN_SEED_BYTES);
@@ -71,7 +67,7 @@ trellium_status trellium_ml_kem_encaps_derand(const trellium_ml_kem *set, const 
 trellium_status trellium_ml_kem_decaps_start(const trellium_ml_kem *set, const uint8_t *dk, size_t dk_length,
                                              const uint8_t *c, size_t c_length, uint8_t *k, size_t k_length) {
     const trellium_buffer buffers[] = {{dk, dk_length}, {c, c_length}, {k, k_length}};
-    return LAUNCH(set->decaps, buffers, 1);
+    return LAUNCH(dk_length == KEYGEN_SEED_BYTES ? set->decaps_from_seed : set->decaps, buffers, 1);
 }
 
 trellium_status trellium_ml_kem_decaps(const trellium_ml_kem *set, const uint8_t *dk, size_t dk_length,
@@ -92,6 +88,9 @@ trellium_status trellium_ml_kem_check_public_key(const trellium_ml_kem *set, con
 
 trellium_status trellium_ml_kem_check_private_key_start(const trellium_ml_kem *set, const uint8_t *dk,
                                                         size_t dk_length) {
+    if (dk_length == KEYGEN_SEED_BYTES && !is_busy()) {
+        return trellium_operation.last_status = TRELLIUM_OK;
+    }
     const trellium_buffer buffers[] = {{dk, dk_length}};
     return LAUNCH(set->check_private_key, buffers, 0);
 }

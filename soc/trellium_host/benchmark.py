@@ -1,12 +1,27 @@
-"""Checked key exchanges, and the cycles that they take."""
+"""Checked key exchanges, signatures and hashes, and the cycles that they take."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import fmean
 
+from trellium.spec.keccak import ROUNDS
+
 from .device import Device, Result
 from .errors import DeviceError
+from .ml_dsa import Message, MlDsa
 from .ml_kem import MlKem
+from .sha3 import Sha3
+
+MESSAGE_BYTES = 32
+HASHED_BYTES = 100_000
+# What a Wishbone transfer moves. The gateware's own constant would cost an import of Amaranth.
+BUS_BYTES = 4
+# A first-time signature's cycles hardly vary, but a failed attempt's depend on which check stops it.
+LEAST_FIRST_TIME_SIGNATURES = 2
+LEAST_FAILED_ATTEMPTS = 30
+EXTRA_SIGNATURES = 4
 
 
 @dataclass(frozen=True)
@@ -22,17 +37,17 @@ class Measurement:
     runs: int
 
 
+def _draw(seeds: Random | None, length: int) -> bytes | None:
+    return seeds.randbytes(length) if seeds else None
+
+
 def exchange_keys(
     device: Device, kem: MlKem, runs: int, seeds: Random | None = None, warm_up: bool = False
 ) -> dict[str, list[Result]]:
     """Each operation's results, checked to agree. With no `seeds`, it uses the plain forms."""
-
-    def seed(length: int) -> bytes | None:
-        return seeds.randbytes(length) if seeds else None
-
-    keygens = device.call_all([kem.keygen(seed(kem.seed_bytes)) for _ in range(runs)], warm_up)
+    keygens = device.call_all([kem.keygen(_draw(seeds, kem.seed_bytes)) for _ in range(runs)], warm_up)
     keys = [result.checked() for result in keygens]
-    encapsulations = device.call_all([kem.encaps(ek, seed(kem.m_bytes)) for ek, _ in keys], warm_up)
+    encapsulations = device.call_all([kem.encaps(ek, _draw(seeds, kem.m_bytes)) for ek, _ in keys], warm_up)
     sent = [result.checked() for result in encapsulations]
     decapsulations = device.call_all(
         [kem.decaps(dk, c) for (_, dk), (c, _) in zip(keys, sent, strict=True)], warm_up
@@ -42,19 +57,104 @@ def exchange_keys(
     return {"keygen": keygens, "encaps": encapsulations, "decaps": decapsulations}
 
 
-def measure(device: Device, kem: MlKem, runs: int, seeds: Random) -> list[Measurement]:
+def sign_and_verify(
+    device: Device, dsa: MlDsa, runs: int, seeds: Random | None = None, warm_up: bool = False
+) -> dict[str, list[Result]]:
+    """Each operation's results, every signature verified. With no `seeds`, it uses the plain forms."""
+    keygens = device.call_all([dsa.keygen(_draw(seeds, dsa.seed_bytes)) for _ in range(runs)], warm_up)
+    keys = [result.checked() for result in keygens]
+    messages = [Message((seeds or Random()).randbytes(MESSAGE_BYTES)) for _ in range(runs)]
+    cases = list(zip(keys, messages, strict=True))
+    signings = device.call_all(
+        [dsa.sign(sk, message, _draw(seeds, dsa.rnd_bytes)) for (_, sk), message in cases], warm_up
+    )
+    signed = zip(cases, signings, strict=True)
+    verifications = device.call_all(
+        [dsa.verify(pk, message, *result.checked()) for ((pk, _), message), result in signed], warm_up
+    )
+    for result in verifications:
+        result.checked()
+    return {"keygen": keygens, "sign": signings, "verify": verifications}
+
+
+def expected_signing_cycles(signings: Sequence[Result], expected_attempts: float) -> float:
+    """The mean of a signature with no failed attempt, plus that of a failed attempt for each one expected."""
+    first_time = fmean(result.core_cycles for result in signings if not result.retries)
+    lost = sum(result.core_cycles - first_time for result in signings)
+    return first_time + lost / sum(result.retries for result in signings) * (expected_attempts - 1)
+
+
+def _is_enough(signings: Sequence[Result]) -> bool:
+    retries = [result.retries for result in signings]
+    return retries.count(0) >= LEAST_FIRST_TIME_SIGNATURES and sum(retries) >= LEAST_FAILED_ATTEMPTS
+
+
+def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> list[Measurement]:
     """Every counted call comes right after another of its kind, so it waits for that one's wipe."""
-    derandomised = exchange_keys(device, kem, runs, seeds, warm_up=True)
-    plain = exchange_keys(device, kem, runs, warm_up=True)
+
+    def run(count: int, source: Random | None) -> dict[str, list[Result]]:
+        if isinstance(scheme, MlKem):
+            return exchange_keys(device, scheme, count, source, warm_up=True)
+        return sign_and_verify(device, scheme, count, source, warm_up=True)
+
+    derandomised, plain = run(runs, seeds), run(runs, None)
+    core = {
+        operation: fmean(each.core_cycles for each in results) for operation, results in derandomised.items()
+    }
+    if isinstance(scheme, MlDsa):
+        signings = derandomised["sign"]
+        while not _is_enough(signings):
+            signings += run(EXTRA_SIGNATURES, seeds)["sign"]
+        core["sign"] = expected_signing_cycles(signings, scheme.expected_attempts)
+
+    def call_cycles(operation: str, results: dict[str, list[Result]]) -> float:
+        return round(
+            core[operation] + fmean(each.call_cycles - each.core_cycles for each in results[operation]), 1
+        )
+
     return [
         Measurement(
-            kem.name,
+            scheme.name,
             operation,
             device.profile.name,
-            core_cycles=round(fmean(result.core_cycles for result in results), 1),
-            call_cycles=round(fmean(result.call_cycles for result in results), 1),
-            plain_call_cycles=round(fmean(result.call_cycles for result in plain[operation]), 1),
+            core_cycles=round(cycles, 1),
+            call_cycles=call_cycles(operation, derandomised),
+            plain_call_cycles=call_cycles(operation, plain),
             runs=runs,
         )
-        for operation, results in derandomised.items()
+        for operation, cycles in core.items()
     ]
+
+
+@dataclass(frozen=True)
+class HashMeasurement(Measurement):
+    """`limit_cycles_per_byte` is the larger of the bus's and the permutation's."""
+
+    message_bytes: int
+    cycles_per_byte: float
+    limit_cycles_per_byte: float
+
+
+def measure_hash(device: Device, function: Sha3, runs: int, seeds: Random) -> HashMeasurement:
+    # An uncustomised cSHAKE is SHAKE.
+    reference = function.name.removeprefix("c").replace("SHAKE", "SHAKE-").replace("-", "_").lower()
+    results: list[Result] = []
+    for _ in range(runs):
+        data = seeds.randbytes(HASHED_BYTES)
+        results += device.call_all([function.digest(data, function.usual_bytes)], warm_up=not results)
+        length = () if function.digest_bytes else (function.usual_bytes,)
+        if results[-1].checked() != (hashlib.new(reference, data).digest(*length),):
+            raise DeviceError(f"{function.name}: the digest is wrong")
+    call_cycles = round(fmean(result.call_cycles for result in results), 1)
+    return HashMeasurement(
+        function.name,
+        "hash",
+        device.profile.name,
+        core_cycles=round(fmean(result.core_cycles for result in results), 1),
+        call_cycles=call_cycles,
+        plain_call_cycles=call_cycles,
+        runs=runs,
+        message_bytes=HASHED_BYTES,
+        cycles_per_byte=round(call_cycles / HASHED_BYTES, 4),
+        limit_cycles_per_byte=round(max(1 / BUS_BYTES, ROUNDS / function.rate), 4),
+    )

@@ -30,6 +30,7 @@ class Result:
     status: Status
     core_cycles: int
     call_cycles: int
+    retries: int
     outputs: tuple[bytes, ...]
 
     def checked(self) -> tuple[bytes, ...]:
@@ -40,12 +41,20 @@ class Result:
 
 
 def image_call(
-    image: Image, inputs: Mapping[str, bytes], cycle_limit: int = protocol.DEFAULT_CYCLE_LIMIT
+    image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int], cycle_limit: int
 ) -> Call:
+    """`lengths` has those of the streamed outputs."""
     outputs = sum(spec.output << number for number, spec in enumerate(image.buffers, 1))
     job = Job(Function.IMAGE, identity=image.profile.identity, outputs=outputs, cycle_limit=cycle_limit)
     return Call(
-        job, (image.code, *(spec.length if spec.output else inputs[spec.name] for spec in image.buffers))
+        job,
+        (
+            image.code,
+            *(
+                lengths.get(spec.name, spec.length) if spec.output else inputs[spec.name]
+                for spec in image.buffers
+            ),
+        ),
     )
 
 
@@ -95,6 +104,10 @@ class Device:
             results += self._run_batch([*waiting[:warm_up], *waiting], least=1 + warm_up)[warm_up:]
         return results
 
+    def outputs(self, call: Call) -> tuple[bytes, ...]:
+        """Those of a call that has no reason to fail."""
+        return self.call(call).checked()
+
     def _run_batch(self, calls: Sequence[Call], least: int) -> list[Result]:
         """Runs as many of the calls as fit, and leaves none of their bytes in the arena."""
         batch: list[tuple[Call, Job]] = []
@@ -116,12 +129,13 @@ class Device:
                         self.arena.write(span.offset, buffer)
             reports = self.execute([job for _, job in batch])
             return [
-                Result(*report, self._outputs(*placed)) for report, placed in zip(reports, batch, strict=True)
+                Result(*report, self._read_outputs(*placed))
+                for report, placed in zip(reports, batch, strict=True)
             ]
         finally:
             self.arena.clear(Span(0, used))
 
-    def _outputs(self, call: Call, job: Job) -> tuple[bytes, ...]:
+    def _read_outputs(self, call: Call, job: Job) -> tuple[bytes, ...]:
         placed = zip(call.buffers, job.buffers, strict=True)
         return tuple(self.arena.read(span) for buffer, span in placed if isinstance(buffer, int))
 

@@ -6,4 +6,4 @@ class InputError(Exception):
 
 
 class DeviceError(Exception):
-    """The device failed, or gave a wrong answer: exit status 1."""
+    """The device failed, or gave a wrong answer, or a signature is invalid: exit status 1."""

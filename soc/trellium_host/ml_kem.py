@@ -1,36 +1,28 @@
 """Calls to the firmware's ML-KEM functions."""
 
-import os
-
 from trellium.isa.profile import Profile
-from trellium_soc.programs import catalogue, family
-from trellium_soc.protocol import Function, Job
+from trellium_soc.protocol import Function
 
 from .device import Call
-from .errors import InputError
+from .scheme import Scheme
 
-FAMILY = "ML-KEM"
+HASH_AND_Z_BYTES = 64
 
 
-class MlKem:
-    """One parameter set. A call that is given no seed uses the plain form, with entropy from the system."""
+class MlKem(Scheme):
+    """A call that is given no seed uses the plain form. Where it takes `dk`, that may be the key's seed."""
+
+    FAMILY = "ml_kem"
 
     def __init__(self, name: str, profile: Profile) -> None:
-        sets = {
-            scheme: operations
-            for scheme, operations in catalogue(profile).items()
-            if family(scheme) == FAMILY
-        }
-        self.name = name.upper()
-        if self.name not in sets:
-            raise InputError(f"unknown scheme {name!r}; choose from {', '.join(sets)}")
-        self._index = list(sets).index(self.name)
-        operations = sets[self.name]
-        self.seed_bytes, self.ek_bytes, self.dk_bytes = (spec.length for spec in operations["keygen"])
-        _, self.m_bytes, self.c_bytes, self.k_bytes = (spec.length for spec in operations["encaps"])
+        super().__init__(name, profile)
+        self.seed_bytes, self.ek_bytes, self.dk_bytes, self.m_bytes, self.c_bytes, self.k_bytes = (
+            self._entry.lengths[buffer] for buffer in ("seed", "ek", "dk", "m", "c", "k")
+        )
+        self.public_bytes, self.private_bytes = self.ek_bytes, self.dk_bytes
 
-    def _call(self, function: Function, *buffers: bytes | int, entropy_bytes: int = 0) -> Call:
-        return Call(Job(function, parameter_set=self._index), buffers, os.urandom(entropy_bytes))
+    def ek_in(self, dk: bytes) -> bytes:
+        return dk[-self.ek_bytes - HASH_AND_Z_BYTES : -HASH_AND_Z_BYTES]
 
     def keygen(self, seed: bytes | None = None) -> Call:
         """Outputs ek and dk."""

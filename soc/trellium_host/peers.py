@@ -46,6 +46,25 @@ CORTEX_M4 = Peer(
         "ML-KEM-512": (392_423, 390_881, 428_167),
         "ML-KEM-768": (642_096, 658_754, 707_827),
         "ML-KEM-1024": (1_018_976, 1_031_565, 1_094_008),
+        "ML-DSA-44": (1_426_025, 3_943_121, 1_421_623),
+        "ML-DSA-65": (2_516_006, 6_193_171, 2_415_944),
+        "ML-DSA-87": (4_275_859, 7_947_380, 4_193_104),
     },
 )
-PEERS = (HOPE_MLKEM, SAPPHIRE, CORTEX_M4)
+GMU_DILITHIUM = Peer(
+    "gmu-dilithium",
+    "core",
+    "Beckwith et al., for round-3 Dilithium with I/O, as tabulated in franos-cm/dilithium-comparison",
+    {
+        "ML-DSA-44": (4875, 29_876, 6582),
+        "ML-DSA-65": (8291, 49_437, 9724),
+        "ML-DSA-87": (14_037, 55_070, 14_642),
+    },
+)
+ADAMS_BRIDGE = Peer(
+    "adams-bridge",
+    "core",
+    "chipsalliance/adams-bridge c4a921c, its documentation",
+    {"ML-KEM-1024": (6640, 7930, 11_054), "ML-DSA-87": (15_154, 134_473, 18_252)},
+)
+PEERS = (HOPE_MLKEM, GMU_DILITHIUM, ADAMS_BRIDGE, SAPPHIRE, CORTEX_M4)

@@ -25,7 +25,7 @@ SERVER = SOURCES / "apps" / "server"
 
 ELF = "firmware.elf"
 LIBC = Path(picolibc_folder) / "newlib" / "libc"
-LIBC_SOURCES = ("machine/riscv/memcpy.c", "machine/riscv/memset.S", "string/memcmp.c")
+LIBC_SOURCES = ("machine/riscv/memcpy.c", "machine/riscv/memset.S", "string/memcmp.c", "string/memmove.c")
 
 ZIG = (sys.executable, "-m", "ziglang")
 TARGET = ("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+zicsr", "-fno-sanitize=all")
@@ -71,7 +71,10 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
         for name, text in generated.items():
             (folder / name).write_text(text)
         sources = [file for place in folders for file in sorted(place.glob("*.[cS]"))]
-        includes = [f"-I{place}" for place in (folder, SOURCES / "include", PLATFORM, programs)]
+        includes = [
+            f"-I{place}"
+            for place in (folder, application.absolute(), SOURCES / "include", PLATFORM, programs)
+        ]
         includes += [f"-isystem{LIBC / place}" for place in ("include", "tinystdio")]
         compiler = [*ZIG, "cc", *TARGET, *CODE, *includes]
         options: dict[Path, tuple[str, ...]] = dict.fromkeys(sources, WARNINGS)

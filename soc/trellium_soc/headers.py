@@ -1,6 +1,7 @@
 """The C headers that come from Python: the core's registers, the SoC's addresses, and the protocol."""
 
 from trellium.isa import registers
+from trellium.isa.image import MAX_STREAMED_BYTES
 
 from . import protocol
 from .c_text import define, header
@@ -13,6 +14,7 @@ def registers_header() -> str:
         f"    TRELLIUM_{status.name} = {status.value}, /* {status.meaning} */" for status in registers.Status
     ]
     lines += ["} trellium_status;", define("trellium_buffers", registers.BUFFERS)]
+    lines.append(define("trellium_max_streamed_bytes", MAX_STREAMED_BYTES))
     for register in registers.REGISTERS:
         name = f"trellium_{register.name}"
         if register.count == 1:
@@ -48,5 +50,9 @@ def protocol_header() -> str:
         f"    uint32_t {', '.join(protocol.JOB_WORDS + protocol.Report._fields)};",
         f"    protocol_span entropy, buffers[{registers.BUFFERS}];",
         "} protocol_job;",
+        "typedef struct {",
+        f"    uint32_t {', '.join(protocol.Chain._fields[:-1])};",
+        f"    uint8_t customisation[{protocol.CHAIN_CUSTOMISATION_BYTES}];",
+        "} protocol_chain;",
     ]
     return header("protocol.h", lines)

@@ -1,26 +1,33 @@
-"""The schemes' programs, built for a profile: as C for the library, and their buffers for the host."""
+"""The schemes' programs, built for a profile: as C for the library, and their sizes for the host."""
 
 import json
 import struct
-from collections import defaultdict
-from dataclasses import asdict
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from trellium.isa.image import BufferSpec, Image
+from trellium.isa.image import Image
 from trellium.isa.profile import Profile
 
 from . import c_text
 from .c_text import define, header, identifier, source
 from .cache import cached
 
-# By scheme, then by operation.
-Catalogue = dict[str, dict[str, tuple[BufferSpec, ...]]]
+# The parameters that a family's C struct holds beside its programs.
+C_PARAMETERS = {"sha3": ("rate", "suffix")}
 
 
-def family(scheme: str) -> str:
-    """ML-KEM for ML-KEM-768. A family has one C header, and one struct that lists a set's programs."""
-    return scheme.rpartition("-")[0]
+@dataclass(frozen=True)
+class Entry:
+    """A parameter set. `number` is its place in its family, and `lengths` has its fixed buffers by name."""
+
+    family: str
+    number: int
+    lengths: dict[str, int]
+    parameters: dict[str, Any]
 
 
 def _program_in_c(name: str, image: Image) -> list[str]:
@@ -40,35 +47,41 @@ def _program_in_c(name: str, image: Image) -> list[str]:
 
 def _write_programs(profile: Profile, folder: Path) -> None:
     # A cached run should not pay for importing the builder.
-    from trellium_programs import SCHEMES
+    from trellium_programs import FAMILIES
 
     declarations = [define("trellium_programs_identity", profile.identity)]
-    definitions = []
-    families = defaultdict(list)
+    definitions = [f"#include <trellium/{family}.h>" for family in FAMILIES]
+    # Sets whose programs come out the same share them in the ROM.
+    in_rom: dict[Hashable, str] = {}
     listing = {}
-    for name, scheme in SCHEMES.items():
-        images = {operation: scheme.build(operation, profile) for operation in scheme.operations}
-        listing[name] = {operation: list(map(asdict, image.buffers)) for operation, image in images.items()}
-        symbol, kind = identifier("trellium", name), identifier("trellium", family(name))
-        families[family(name)].append(f"&{symbol}")
+    for family, schemes in FAMILIES.items():
+        for number, (name, scheme) in enumerate(schemes.items()):
+            members = {key: getattr(scheme.parameters, key) for key in C_PARAMETERS.get(family, ())}
+            lengths: dict[str, int] = {}
+            for operation in scheme.operations:
+                image = scheme.build(operation, profile)
+                content = image.code, tuple((spec.length, spec.output) for spec in image.buffers)
+                if content not in in_rom:
+                    in_rom[content] = identifier(name, operation)
+                    definitions += _program_in_c(in_rom[content], image)
+                members[operation] = f"&{in_rom[content]}"
+                lengths |= {spec.name: spec.length for spec in image.buffers if not spec.streamed}
+            listing[name] = asdict(Entry(family, number, lengths, asdict(scheme.parameters)))
 
-        lengths = {spec.name: spec.length for image in images.values() for spec in image.buffers}
-        declarations += ["", f"extern const struct {kind} {symbol};"]
-        declarations += [
-            define(identifier(symbol, buffer, "bytes"), str(size)) for buffer, size in lengths.items()
-        ]
-        for operation, image in images.items():
-            definitions += _program_in_c(identifier(name, operation), image)
-        members = ", ".join(f".{operation} = &{identifier(name, operation)}" for operation in images)
-        definitions.append(f"const struct {kind} {symbol} = {{{members}}};")
+            symbol = identifier("trellium", name)
+            variable = f"const struct trellium_{family} {symbol}"
+            fields = ", ".join(f".{member} = {value}" for member, value in members.items())
+            definitions.append(f"{variable} = {{{fields}}};")
+            declarations += ["", f"extern {variable};"]
+            declarations += [
+                define(identifier(symbol, buffer, "bytes"), str(size)) for buffer, size in lengths.items()
+            ]
+        sets = ", ".join(f"&{identifier('trellium', name)}" for name in schemes)
+        declarations.append(define(f"trellium_{family}_sets", sets))
 
-    declarations += [
-        define(identifier("trellium", name, "sets"), ", ".join(sets)) for name, sets in families.items()
-    ]
-    includes = [f"#include <trellium/{identifier(name)}.h>" for name in families]
     (folder / "trellium").mkdir()
     (folder / "trellium" / "programs.h").write_text(header("trellium/programs.h", declarations))
-    (folder / "programs.c").write_text(source(includes + definitions))
+    (folder / "programs.c").write_text(source(definitions))
     (folder / "catalogue.json").write_text(json.dumps(listing))
 
 
@@ -90,11 +103,7 @@ def programs_folder(profile: Profile) -> Path:
     )
 
 
-def catalogue(profile: Profile) -> Catalogue:
+@cache
+def catalogue(profile: Profile) -> dict[str, Entry]:
     listing = json.loads((programs_folder(profile) / "catalogue.json").read_bytes())
-    return {
-        scheme: {
-            operation: tuple(BufferSpec(**spec) for spec in specs) for operation, specs in operations.items()
-        }
-        for scheme, operations in listing.items()
-    }
+    return {name: Entry(**entry) for name, entry in listing.items()}

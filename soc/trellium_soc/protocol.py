@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from trellium.isa.registers import BUFFERS, Status
 
-VERSION = 1
+VERSION = 2
 MAX_DATA_BYTES = 512
 
 # Sequence number, command, and a span's offset and length.
@@ -31,7 +31,7 @@ class Reply(IntEnum):
 
 
 class Function(IntEnum):
-    """A user's image, or the function of the C library with this name."""
+    """A user's image, the function of the C library with this name, or the server's Monte Carlo loop."""
 
     IMAGE = 0
     ML_KEM_KEYGEN = 1
@@ -41,6 +41,20 @@ class Function(IntEnum):
     ML_KEM_DECAPS = 5
     ML_KEM_CHECK_PUBLIC_KEY = 6
     ML_KEM_CHECK_PRIVATE_KEY = 7
+    ML_DSA_KEYGEN = 8
+    ML_DSA_KEYGEN_DERAND = 9
+    ML_DSA_PUBLIC_KEY = 10
+    ML_DSA_SIGN = 11
+    ML_DSA_SIGN_DERAND = 12
+    ML_DSA_SIGN_DETERMINISTIC = 13
+    ML_DSA_VERIFY = 14
+    ML_DSA_BEGIN_MU = 15
+    SHA3_DIGEST_CUSTOM = 16
+    SHA3_BEGIN_CUSTOM = 17
+    SHA3_ABSORB = 18
+    SHA3_SQUEEZE = 19
+    SHA3_FINISH = 20
+    SHA3_MONTE_CARLO = 21
 
 
 class Span(NamedTuple):
@@ -57,10 +71,11 @@ class Report(NamedTuple):
     status: Status
     core_cycles: int
     call_cycles: int
+    retries: int
 
 
 # A job in the arena is these words, the report's, the entropy's span, and the buffers' spans.
-JOB_WORDS = ("function", "parameter_set", "identity", "outputs", "buffer_count", "cycle_limit")
+JOB_WORDS = ("function", "parameter_set", "form", "identity", "outputs", "buffer_count", "cycle_limit")
 JOB = struct.Struct(f"<{len(JOB_WORDS)}I{4 * len(Report._fields)}x{2 * (1 + BUFFERS)}I")
 REPORT = struct.Struct(f"<{4 * len(JOB_WORDS)}x{len(Report._fields)}I{8 * (1 + BUFFERS)}x")
 
@@ -69,7 +84,8 @@ DEFAULT_CYCLE_LIMIT = 100_000
 
 @dataclass(frozen=True)
 class Job:
-    """One call. `buffers` are in the order of the C function's arguments.
+    """One call. `buffers` are in the order of the C function's arguments. An ML-DSA message is two of
+    them, its data and its context, and `form`.
 
     For an image, buffer 0 is the code, `outputs` has a bit for each buffer that it writes, `identity` is that
     of the core it was built for, and the firmware aborts it after `cycle_limit` cycles.
@@ -78,6 +94,7 @@ class Job:
     function: Function
     buffers: tuple[Span, ...] = ()
     parameter_set: int = 0
+    form: int = 0
     entropy: Span = NOTHING
     identity: int = 0
     outputs: int = 0
@@ -95,4 +112,28 @@ class Job:
 
 
 def read_reports(table: bytes) -> list[Report]:
-    return [Report(Status(status), *cycles) for status, *cycles in REPORT.iter_unpack(table)]
+    return [Report(Status(status), *counts) for status, *counts in REPORT.iter_unpack(table)]
+
+
+CHAIN_CUSTOMISATION_BYTES = 18
+
+
+class Chain(NamedTuple):
+    """A Monte Carlo test between two checkpoints, which are `links` hashes apart. Lengths are in bytes.
+
+    After each hash the next length is `shortest + tail % modulus // divisor * step`, where `tail` is the
+    output's last two bytes, big-endian.
+    """
+
+    links: int
+    next_length: int
+    shortest: int
+    modulus: int = 1
+    divisor: int = 1
+    step: int = 1
+    last_length: int = 0
+    customisation_length: int = 0
+    customisation: bytes = b""
+
+
+CHAIN = struct.Struct(f"<{len(Chain._fields) - 1}I{CHAIN_CUSTOMISATION_BYTES}s2x")

@@ -6,13 +6,13 @@ from random import Random
 import pytest
 from kyber_py.ml_kem import ML_KEM_512
 
+from firmware.memory import GUARD, run_guarded
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
 from trellium_host.device import Call
 from trellium_host.ml_kem import MlKem
 from trellium_soc.protocol import Function, Job, Span
 
-GUARD = b"\xa5"
 SEED, M = Random(1).randbytes(64), Random(2).randbytes(32)
 EK, DK = ML_KEM_512.key_derive(SEED)
 K, C = ML_KEM_512._encaps_internal(EK, M)
@@ -21,25 +21,6 @@ K, C = ML_KEM_512._encaps_internal(EK, M)
 @pytest.fixture
 def kem():
     return MlKem("ML-KEM-512", FLEX)
-
-
-def run_guarded(device, call, outputs, offsets=(0,) * 4):
-    """Runs a call with guard bytes in its outputs and around every buffer, and returns its status.
-
-    Afterwards the outputs must hold `outputs`, or zeros if that is None, and all else must be as it was.
-    """
-    before, after, spans = bytearray(call.entropy), bytearray(len(call.entropy)), []
-    remaining = iter(outputs or ())
-    for buffer, offset in zip(call.buffers, offsets, strict=False):
-        gap = GUARD * (8 + (offset - len(before)) % 4)
-        is_output = isinstance(buffer, int)
-        spans.append(Span(len(before + gap), buffer if is_output else len(buffer)))
-        before += gap + (GUARD * buffer if is_output else buffer)
-        after += gap + (next(remaining, bytes(buffer)) if is_output else buffer)
-    device.arena.write(0, bytes(before) + GUARD * 8)
-    (report,) = device.execute([replace(call.job, buffers=tuple(spans), entropy=Span(0, len(call.entropy)))])
-    assert device.arena.read(Span(0, len(after) + 8)) == after + GUARD * 8, report.status
-    return report.status
 
 
 def assert_refused(device, kem, call, status):

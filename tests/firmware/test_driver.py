@@ -1,19 +1,24 @@
 """The driver as a C program uses it."""
 
 import re
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
+from firmware.memory import deepest_stack, paint_stack
 from trellium.isa.profile import FLEX
-from trellium_soc.firmware import SOURCES, WARNINGS
+from trellium_soc.firmware import ELF, SOURCES, WARNINGS, build_firmware
 from trellium_soc.headers import registers_header
 from trellium_soc.programs import programs_folder
 from trellium_soc.simulator import Simulator
 
 CHECKS = Path(__file__).parent / "driver_checks"
 MANUAL = Path(__file__).parents[2] / "docs" / "c-api.md"
+# RISC-V's div, divu, rem and remu.
+DIVISION, DIVISION_MASK = 0x0200_4033, 0xFE00_407F
 
 
 def example(first_line):
@@ -25,8 +30,11 @@ def example(first_line):
 
 def first_line_printed(application, typed=b""):
     with Simulator(FLEX, application) as simulator:
+        paint_stack(simulator)
         simulator.send(typed)
-        return simulator.receive(b"\n", cycles=300_000)
+        line = simulator.receive(b"\n", cycles=3_000_000)
+        assert deepest_stack(simulator) <= 2048
+        return line
 
 
 @pytest.mark.parametrize("name", re.findall(r"CHECK\((?!function)(\w+)\)", (CHECKS / "main.c").read_text()))
@@ -34,13 +42,18 @@ def test_on_the_cpu(name):
     assert first_line_printed(CHECKS, f"{name}\n".encode()) == b"ok\n"
 
 
-def test_the_manual_s_example_runs(tmp_path):
+@pytest.mark.parametrize(
+    ("header", "function"), [("ml_kem", "exchange_keys"), ("ml_dsa", "sign_in_parts"), ("sha3", "hash_twice")]
+)
+def test_the_manual_s_example_runs(tmp_path, header, function):
     harness = """
         #include "uart.h"
         int randombytes(uint8_t *output, size_t length) { __builtin_memset(output, 7, length); return 0; }
-        int main(void) { uart_write(exchange_keys() ? 'y' : 'n'); uart_write('\\n'); return 0; }
+        int main(void) { uart_write(EXAMPLE() ? 'y' : 'n'); uart_write('\\n'); return 0; }
     """
-    (tmp_path / "main.c").write_text(example("#include <string.h>") + harness)
+    (tmp_path / "main.c").write_text(
+        example(f"#include <trellium/{header}.h>") + harness.replace("EXAMPLE", function)
+    )
     assert first_line_printed(tmp_path) == b"y\n"
 
 
@@ -48,8 +61,11 @@ def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path):
     (tmp_path / "trellium").mkdir()
     (tmp_path / "trellium" / "registers.h").write_text(registers_header())
     (tmp_path / "trellium_port.h").write_text(example("/* trellium_port.h */"))
+    (tmp_path / "wrappers.c").write_text(
+        "#define TRELLIUM_PQCLEAN_ML_KEM 768\n#include <trellium/pqclean.h>\n"
+    )
     programs = programs_folder(FLEX)
-    sources = [*(SOURCES / "src").glob("*.c"), programs / "programs.c"]
+    sources = [*(SOURCES / "src").glob("*.c"), programs / "programs.c", "wrappers.c"]
     includes = [f"-I{folder}" for folder in (tmp_path, programs, SOURCES / "include")]
     options = [
         "-std=c11",
@@ -66,4 +82,19 @@ def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path):
     needed = subprocess.check_output(
         ["nm", "--undefined-only", "--just-symbols", "all.o"], cwd=tmp_path, text=True
     )
-    assert set(needed.split()) == {"memset", "randombytes"}
+    assert set(needed.split()) == {"memset", "memcpy", "randombytes"}
+
+
+def test_only_lengths_are_divided(simulator):
+    """The CPU moves keys and messages but computes nothing from them. Hashing divides lengths by its rate."""
+    dividing = set()
+    with build_firmware(FLEX, simulator.layout).with_name(ELF).open("rb") as stream:
+        elf = ELFFile(stream)
+        text = elf.get_section_by_name(".text")
+        for symbol in elf.get_section_by_name(".symtab").iter_symbols():
+            if symbol["st_info"]["type"] == "STT_FUNC":
+                code = text.data()[symbol["st_value"] - text["sh_addr"] :][: symbol["st_size"]]
+                if any(word & DIVISION_MASK == DIVISION for (word,) in struct.iter_unpack("<I", code)):
+                    dividing.add(symbol.name)
+    assert "monte_carlo" in dividing
+    assert not {name for name in dividing if not re.search("sha3|absorb|squeeze|monte_carlo", name)}

@@ -30,6 +30,16 @@ def test_plain_forms_take_their_seeds_from_the_random_source(device, kem, oracle
     assert [result.checked() for result in results] == [(ek, dk), (c, k)]
 
 
+def test_a_seed_serves_as_the_private_key(device, kem, oracle):
+    seed, forged = map(Random(5).randbytes, (kem.seed_bytes, kem.c_bytes))
+    ek, dk = oracle.key_derive(seed)
+    k, c = oracle.encaps(ek)
+    assert device.outputs(kem.decaps(seed, c)) == (k,)
+    assert device.outputs(kem.decaps(seed, forged)) == (oracle.decaps(dk, forged),)
+    assert device.call(kem.check_private_key(seed)).status == Status.OK
+    assert device.call(kem.check_private_key(seed[1:])).status == Status.BAD_LENGTH
+
+
 def test_plain_forms_differ_each_time(device, kem):
     first, second = device.call_all([kem.keygen(), kem.keygen()])
     assert first.checked() != second.checked()
@@ -53,8 +63,8 @@ def test_decapsulation_time_depends_only_on_the_public_key(device, kem, oracle):
     ]
     calls = [kem.decaps(dk, each) for each in valid + invalid] + [kem.decaps(key, c) for key in keys]
 
-    # The first calls fill the CPU's instruction cache.
-    results = device.call_all(calls[:1] + calls, warm_up=True)[1:]
+    # Each call runs at the same addresses, after the same calls have filled the CPU's caches.
+    results = [device.call_all([calls[0], calls[0], call])[-1] for call in calls]
     assert {result.status for result in results} == {Status.OK}
     assert len({result.outputs for result in results}) == len(calls)
     assert len({(result.core_cycles, result.call_cycles) for result in results}) == 1

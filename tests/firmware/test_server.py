@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from firmware.memory import traces_of
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
 from trellium_host.device import Device
@@ -12,6 +13,7 @@ from trellium_host.errors import DeviceError
 from trellium_host.link import DELIMITER, OVERHEAD_CYCLES, decode_frame, encode_frame
 from trellium_host.ml_kem import MlKem
 from trellium_soc.protocol import JOB, MAX_DATA_BYTES, REQUEST, Command, Function, Job, Reply, Span
+from trellium_soc.simulator import Simulator
 
 WRITE = encode_frame(REQUEST.pack(9, Command.WRITE, 0, 4) + b"data")
 DAMAGED = {
@@ -74,6 +76,8 @@ def test_malformed_requests_are_refused(device):
         Job(Function.ML_KEM_DECAPS, parameter_set=3),
         Job(Function.ML_KEM_DECAPS, (Span(size - 8, 8),)),
         Job(Function.ML_KEM_KEYGEN, entropy=Span(size, 64)),
+        Job(Function.ML_DSA_VERIFY, parameter_set=3),
+        Job(Function.SHA3_BEGIN_CUSTOM, parameter_set=8),
         Job(Function.IMAGE),
         Job(Function.IMAGE, (Span(2, 8),)),
     ]:
@@ -96,11 +100,9 @@ def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, orac
     seed, m = Random(3).randbytes(64), Random(4).randbytes(32)
     ek, dk = oracle.key_derive(seed)
     k, c = oracle._encaps_internal(ek, m)
-    ram = simulator.layout.memories["sram"]
 
     def assert_gone(secret):
-        contents = simulator.read(ram.start, len(ram))
-        assert not [start for start in range(len(secret) - 3) if secret[start : start + 4] in contents]
+        assert not traces_of(secret, simulator)
 
     assert device.call(replace(kem.encaps(ek), entropy=m)).checked() == (c, k)
     assert_gone(m)
@@ -110,3 +112,15 @@ def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, orac
     assert_gone(seed)
     assert device.call(replace(kem.encaps(ek[1:]), entropy=m)).status == Status.BAD_LENGTH
     assert_gone(m)
+
+
+def test_a_reset_clears_what_was_left_in_ram(simulator, device):
+    ram, secret = simulator.layout.memories["sram"], Random(5).randbytes(32)
+    for offset in (0, device.arena_size - len(secret)):
+        device.arena.write(offset, secret)
+    simulator.write(ram.start, secret)
+    with Simulator(FLEX) as restarted:
+        restarted.write(ram.start, simulator.read(ram.start, len(ram)))
+        assert traces_of(secret, restarted)
+        Device(FLEX, restarted)
+        assert not traces_of(secret, restarted)

@@ -10,6 +10,13 @@ from random import Random
 import pytest
 
 from trellium.isa.registers import Status
+from trellium_host.ml_dsa import Message
+
+RUNS = 100
+
+
+def accumulated(vectors, family, scheme):
+    return json.loads((vectors / "accumulated.json").read_bytes())[family]["hashes"][scheme.name][str(RUNS)]
 
 
 def read_fields(path):
@@ -36,11 +43,10 @@ def test_cctv_keys_with_a_coefficient_out_of_range(device, kem, vectors, sample)
 
 def test_accumulated(device, kem, vectors):
     """The host makes the inputs and hashes the outputs. The firmware loops over the operations."""
-    runs = 100
     lengths = (kem.seed_bytes, kem.m_bytes, kem.c_bytes)
-    stream = io.BytesIO(hashlib.shake_128().digest(runs * sum(lengths)))
+    stream = io.BytesIO(hashlib.shake_128().digest(RUNS * sum(lengths)))
     seeds, messages, forgeries = zip(
-        *([stream.read(length) for length in lengths] for _ in range(runs)), strict=True
+        *([stream.read(length) for length in lengths] for _ in range(RUNS)), strict=True
     )
 
     def outputs(operation, *arguments):
@@ -52,7 +58,14 @@ def test_accumulated(device, kem, vectors):
     ciphertexts, keys = outputs(kem.encaps, eks, messages)
     (rejections,) = outputs(kem.decaps, dks, forgeries)
     transcript = b"".join(b"".join(run) for run in zip(eks, ciphertexts, keys, rejections, strict=True))
-    expected = json.loads((vectors / "accumulated.json").read_bytes())["ML-KEM"]["hashes"][kem.name][
-        str(runs)
+    assert hashlib.shake_128(transcript).hexdigest(32) == accumulated(vectors, "ML-KEM", kem)
+
+
+def test_accumulated_signatures(device, dsa, vectors):
+    stream = io.BytesIO(hashlib.shake_128().digest(RUNS * dsa.seed_bytes))
+    keys = [
+        result.checked() for result in device.call_all([dsa.keygen(stream.read(32)) for _ in range(RUNS)])
     ]
-    assert hashlib.shake_128(transcript).hexdigest(32) == expected
+    signings = device.call_all([dsa.sign_deterministic(sk, Message(b"")) for _, sk in keys])
+    transcript = b"".join(pk + signed.checked()[0] for (pk, _), signed in zip(keys, signings, strict=True))
+    assert hashlib.shake_128(transcript).hexdigest(32) == accumulated(vectors, "ML-DSA", dsa)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from kyber_py.ml_kem import ML_KEM_512
 
-from trellium_host.acvp import MAX_FILE_BYTES
+from trellium_host.acvp.vector_set import MAX_FILE_BYTES
 
 EK, DK = ML_KEM_512.key_derive(bytes(range(64)))
 K, C = ML_KEM_512._encaps_internal(EK, bytes(32))
@@ -26,18 +26,6 @@ def response(**fields):
 
 ANSWER = response(c=C.hex().upper(), k=K.hex().upper())
 TEXT = json.dumps(prompt(), indent=1)
-
-
-@pytest.mark.parametrize("mode", ["keyGen", "encapDecap"])
-@pytest.mark.parametrize("collection", ["acvp", "corner-cases"])
-def test_every_vector(trellium, vectors, collection, mode):
-    folder = vectors / collection / f"ML-KEM-{mode}-FIPS203"
-    expected = folder / "expectedResults.json.gz"
-    printed = trellium("acvp", folder / "prompt.json.gz", "-o", "response.json", "--expected", expected)
-    cases = sum(
-        len(group["tests"]) for group in json.loads(gzip.decompress(expected.read_bytes()))["testGroups"]
-    )
-    assert printed.out == f"Cases answered: {cases}, all as expected\n"
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,26 @@ import sys
 
 import pytest
 
-from trellium_host.benchmark import Measurement
-from trellium_host.peers import HOPE_MLKEM
+from trellium.isa.registers import Status
+from trellium.wishbone import BUS_BYTES
+from trellium_host.benchmark import Measurement, expected_signing_cycles
+from trellium_host.device import Result
+from trellium_host.peers import GMU_DILITHIUM, HOPE_MLKEM
 
 
 def test_demo(trellium):
     printed = trellium("demo").out
+    assert printed.endswith("The signature is valid.\n")
     sent, received = re.findall(r"\b[0-9a-f]{64}\b", printed)
     assert sent == received != "0" * 64
-    assert re.findall(r"(?m)^(\w+) +[\d,]+ +[\d,]+$", printed) == ["keygen", "encaps", "decaps"]
+    assert re.findall(r"(?m)^(\w+) +[\d,]+ +[\d,]+$", printed) == [
+        "keygen",
+        "encaps",
+        "decaps",
+        "keygen",
+        "sign",
+        "verify",
+    ]
 
 
 def test_a_cached_demo_imports_no_generator(trellium):
@@ -36,8 +47,41 @@ def test_cycles_meet_their_targets(trellium, kem):
     assert HOPE_MLKEM.ratio(measurements) <= 1.2
 
 
+def test_signing_cycles_meet_their_targets(trellium, dsa):
+    printed = trellium("bench", "--scheme", dsa.name, "--runs", 2, "--seed", 1, "--json").out
+    measurements = [Measurement(**row) for row in json.loads(printed)]
+    assert [each.operation for each in measurements] == ["keygen", "sign", "verify"]
+    assert all(0 < each.call_cycles - each.core_cycles <= 600 for each in measurements), measurements
+    assert GMU_DILITHIUM.ratio(measurements) <= 1.5
+
+
+@pytest.mark.parametrize("retries", [(0, 1), (0, 0, 9, 20)], ids=["lucky", "unlucky"])
+def test_luck_does_not_count_in_signing(retries):
+    signings = [Result(Status.OK, 1000 + 300 * count, 0, count, ()) for count in retries]
+    assert expected_signing_cycles(signings, expected_attempts=4.25) == 1000 + 300 * 3.25
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"),
+    [
+        ("SHA3-224", 144),
+        ("SHA3-256", 136),
+        ("SHA3-384", 104),
+        ("SHA3-512", 72),
+        ("SHAKE128", 168),
+        ("cSHAKE256", 136),
+    ],
+)
+def test_hashing_is_near_its_limit(trellium, name, rate):
+    (row,) = json.loads(trellium("bench", "--scheme", name, "--runs", 1, "--json").out)
+    limit = max(1 / BUS_BYTES, 24 / rate)
+    assert row["limit_cycles_per_byte"] == round(limit, 4)
+    assert limit < row["call_cycles"] / row["message_bytes"] <= 1.25 * limit
+
+
 def test_bench_shows_the_peers(trellium):
-    printed = trellium("bench", "--scheme", "ML-KEM-512", "--runs", 1).out
+    printed = trellium("bench", "--scheme", "ML-KEM-512", "--scheme", "shake256", "--runs", 1).out
+    assert re.search(r"(?m)^SHAKE256 +[\d,]+ +0\.\d+ +0\.250 +1\.\d+", printed)
     assert re.search(r"(?m)^keygen( +[\d,]+){3} +1,280 ", printed)
     assert re.search(r"ratio to hope-mlkem [\d.]+, sapphire [\d.]+, cortex-m4 [\d.]+", printed)
 

@@ -38,6 +38,25 @@ def test_buffers_as_files(trellium):
     assert Path("out").stat().st_mode & 0o777 == 0o600
 
 
+STREAMING = "def program(p): p.shake128(p.input('data')).write_to(p.output('digest'))"
+
+
+@pytest.mark.parametrize("options", [[], ["--model"]], ids=["rtl", "model"])
+@pytest.mark.parametrize("size", [0, 5000])
+def test_streamed_buffers(trellium, options, size):
+    Path("digest.py").write_text(STREAMING)
+    Path("data").write_bytes(b"x" * size)
+    printed = trellium("run", "digest.py", "--input", "data=data", "--length", "digest=300", *options).out
+    assert printed == f"digest: {hashlib.shake_128(b'x' * size).hexdigest(300)}\n"
+
+
+def test_only_a_streamed_output_takes_a_length_and_it_needs_one(refused):
+    refused(*EXAMPLE, "--length", "digest=32", cause="takes no --length")
+    Path("digest.py").write_text(STREAMING)
+    refused("run", "digest.py", "--hex", "data=", cause="give its length with --length")
+    refused("run", "digest.py", "--hex", "data=", "--length", "digest=-1", cause="from 0 to 8,388,608")
+
+
 def test_listing(trellium):
     printed = trellium("run", "digest.py", "--listing").out
     assert "# buffer 2: digest, 32 bytes, output" in printed

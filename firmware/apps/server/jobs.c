@@ -1,12 +1,11 @@
 #include "jobs.h"
 
-#include <trellium/ml_kem.h>
+#include <trellium/core.h>
 
 #include "arena.h"
+#include "calls.h"
 #include "cpu.h"
 #include "entropy.h"
-
-static const trellium_ml_kem *const ml_kem_sets[] = {TRELLIUM_ML_KEM_SETS};
 
 /* Buffers lie below the table, so that no job can change one that was already checked. */
 static bool is_well_formed(const protocol_job *job, uint32_t table_offset) {
@@ -18,7 +17,7 @@ static bool is_well_formed(const protocol_job *job, uint32_t table_offset) {
         return good && job->buffer_count >= 1 && job->buffer_count <= TRELLIUM_BUFFERS &&
                job->buffers[0].offset % sizeof(uint32_t) == 0;
     }
-    return good && job->parameter_set < sizeof ml_kem_sets / sizeof *ml_kem_sets;
+    return good && call_is_known(job);
 }
 
 static trellium_status run_image(const protocol_job *job, uint32_t *call_cycles) {
@@ -49,50 +48,14 @@ static trellium_status run_image(const protocol_job *job, uint32_t *call_cycles)
     return status;
 }
 
-/* The arguments are loaded before the clock is read, so that only the call is timed. */
-static trellium_status run_ml_kem(const protocol_job *job, uint32_t *call_cycles) {
-    const trellium_ml_kem *set = ml_kem_sets[job->parameter_set];
-    const protocol_span a = job->buffers[0], b = job->buffers[1], c = job->buffers[2], d = job->buffers[3];
-    trellium_status status;
-#define BUFFER(span) arena_at(span), span.length
-#define TIME(function, ...)                                                                                  \
-    do {                                                                                                     \
-        uint32_t started = cpu_cycles();                                                                     \
-        status = function(set, __VA_ARGS__);                                                                 \
-        *call_cycles = cpu_cycles() - started;                                                               \
-    } while (0)
-    switch (job->function) {
-    case PROTOCOL_FUNCTION_ML_KEM_KEYGEN:
-        TIME(trellium_ml_kem_keygen, BUFFER(a), BUFFER(b));
-        break;
-    case PROTOCOL_FUNCTION_ML_KEM_KEYGEN_DERAND:
-        TIME(trellium_ml_kem_keygen_derand, BUFFER(a), BUFFER(b), BUFFER(c));
-        break;
-    case PROTOCOL_FUNCTION_ML_KEM_ENCAPS:
-        TIME(trellium_ml_kem_encaps, BUFFER(a), BUFFER(b), BUFFER(c));
-        break;
-    case PROTOCOL_FUNCTION_ML_KEM_ENCAPS_DERAND:
-        TIME(trellium_ml_kem_encaps_derand, BUFFER(a), BUFFER(b), BUFFER(c), BUFFER(d));
-        break;
-    case PROTOCOL_FUNCTION_ML_KEM_DECAPS:
-        TIME(trellium_ml_kem_decaps, BUFFER(a), BUFFER(b), BUFFER(c));
-        break;
-    case PROTOCOL_FUNCTION_ML_KEM_CHECK_PUBLIC_KEY:
-        TIME(trellium_ml_kem_check_public_key, BUFFER(a));
-        break;
-    default:
-        TIME(trellium_ml_kem_check_private_key, BUFFER(a));
-    }
-    return status;
-}
-
 static void run_job(protocol_job *job) {
     entropy_supply(arena_at(job->entropy), job->entropy.length);
     trellium_status status = job->function == PROTOCOL_FUNCTION_IMAGE ? run_image(job, &job->call_cycles)
-                                                                      : run_ml_kem(job, &job->call_cycles);
+                                                                      : call_run(job, &job->call_cycles);
     bool core_ran = status <= TRELLIUM_STATE_STATUS >> TRELLIUM_STATE_STATUS_SHIFT;
     job->status = status;
     job->core_cycles = core_ran ? trellium_cycles() : 0;
+    job->retries = core_ran ? trellium_retries() : 0;
 }
 
 static void wait_for_wipe(void) {

@@ -21,7 +21,8 @@ typedef struct {
     const uint32_t *code;
     uint32_t code_length; /* in bytes */
     uint32_t buffer_count;
-    /* Each buffer's length, plus TRELLIUM_BUFFER_EXTENT_OUTPUT if the program writes it. */
+    /* Each buffer's length, plus TRELLIUM_BUFFER_EXTENT_OUTPUT if the program writes it. A length of 0 stands
+     * for any up to TRELLIUM_MAX_STREAMED_BYTES. */
     uint32_t extents[TRELLIUM_BUFFERS - 1];
 } trellium_program;
 
@@ -45,6 +46,9 @@ bool trellium_wiped(void);
 
 /* The core's own count of cycles, from the last start to its end. */
 uint32_t trellium_cycles(void);
+
+/* How many attempts at signing failed in the last operation. */
+uint32_t trellium_retries(void);
 
 /* While enabled, the interrupt is high from an operation's end until trellium_acknowledge or
  * trellium_finish. A handler may call trellium_acknowledge at any time. */

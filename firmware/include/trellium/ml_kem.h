@@ -53,7 +53,7 @@ TRELLIUM_MUST_CHECK trellium_status trellium_ml_kem_encaps_derand_start(const tr
                                                                         uint8_t *k, size_t k_length);
 
 /* Algorithm 21, ML-KEM.Decaps, with the checks of section 7.3. A forged ciphertext is not an error: it gives
- * an unrelated key. */
+ * an unrelated key. `dk` is the expanded private key or its 64-byte seed. */
 TRELLIUM_MUST_CHECK trellium_status trellium_ml_kem_decaps(const trellium_ml_kem *set, const uint8_t *dk,
                                                            size_t dk_length, const uint8_t *c,
                                                            size_t c_length, uint8_t *k, size_t k_length);
@@ -69,7 +69,8 @@ TRELLIUM_MUST_CHECK trellium_status trellium_ml_kem_check_public_key_start(const
                                                                            const uint8_t *ek,
                                                                            size_t ek_length);
 
-/* The key check of section 7.3 alone: TRELLIUM_BAD_PRIVATE_KEY if the hash in the key is wrong. */
+/* The key check of section 7.3 alone: TRELLIUM_BAD_PRIVATE_KEY if the hash in the key is wrong. Any
+ * 64-byte seed passes, and the core does not run. */
 TRELLIUM_MUST_CHECK trellium_status trellium_ml_kem_check_private_key(const trellium_ml_kem *set,
                                                                       const uint8_t *dk, size_t dk_length);
 TRELLIUM_MUST_CHECK trellium_status trellium_ml_kem_check_private_key_start(const trellium_ml_kem *set,

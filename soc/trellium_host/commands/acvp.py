@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..acvp import build_response, read_questions, read_vector_set, wrong_cases
+from ..acvp import read_questions
+from ..acvp.vector_set import build_response, read_vector_set, wrong_cases
 from ..device import open_device
 from ..errors import DeviceError
 from ..files import refuse_overwriting, replacing
 from .terminal import with_progress
 
-CASES_A_STEP = 16
 SHOWN_CASES = 10
 
 
@@ -27,12 +27,8 @@ def main(arguments: Namespace) -> int:
     expected = read_vector_set(arguments.expected) if arguments.expected else None
     questions = read_questions(prompt, arguments.profile)
     with replacing(arguments.output) as output, open_device(arguments.profile) as device:
-        results = []
-        for start in with_progress(range(0, len(questions), CASES_A_STEP), "Answering"):
-            results += device.call_all(
-                [question.call for question in questions[start : start + CASES_A_STEP]]
-            )
-        response = build_response(prompt, questions, results)
+        answers = [question(device) for question in with_progress(questions, "Answering")]
+        response = build_response(prompt, answers)
         output.write_text(str(response))
     if expected and (wrong := wrong_cases(response, expected)):
         shown = ", ".join(wrong[:SHOWN_CASES]) + ", ..." * (len(wrong) > SHOWN_CASES)

@@ -3,14 +3,17 @@
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from itertools import chain
 from random import Random
 
 from trellium_soc.programs import catalogue
 
-from ..benchmark import Measurement, measure
+from ..benchmark import HASHED_BYTES, HashMeasurement, Measurement, measure, measure_hash
 from ..device import open_device
-from ..ml_kem import MlKem
+from ..families import find_scheme
+from ..ml_dsa import MlDsa
 from ..peers import PEERS
+from ..sha3 import Sha3
 from .terminal import count_up_to, print_table, with_progress
 
 MAX_RUNS = 10_000
@@ -42,20 +45,40 @@ def _print_scheme(measurements: list[Measurement]) -> None:
     print("ratio to", ", ".join(f"{peer.name} {peer.ratio(measurements):.3g}" for peer in peers), end="\n\n")
 
 
+def _print_hashes(measurements: list[HashMeasurement]) -> None:
+    rows: list[list[str | float]] = []
+    for each in measurements:
+        ours, limit = each.cycles_per_byte, each.limit_cycles_per_byte
+        rows.append([each.scheme, each.call_cycles, f"{ours:.3f}", f"{limit:.3f}", f"{ours / limit:.3f}"])
+    print_table((f"{HASHED_BYTES:,} bytes", "call cycles", "cycles a byte", "limit", "ratio"), rows)
+    print("The limit is the larger of the bus's and the permutation's.\n")
+
+
 def main(arguments: Namespace) -> int:
-    schemes = [MlKem(name, arguments.profile) for name in arguments.scheme or catalogue(arguments.profile)]
-    with open_device(arguments.profile) as device:
-        measured = [
-            measure(device, kem, arguments.runs, Random(arguments.seed))
-            for kem in with_progress(schemes, "Measuring")
-        ]
+    profile, runs = arguments.profile, arguments.runs
+    # A cSHAKE runs the same instructions as its SHAKE.
+    names = arguments.scheme or [name for name in catalogue(profile) if not name.startswith("cSHAKE")]
+    schemes = [find_scheme(name, profile) for name in names]
+    keyed, hashes = [], []
+    with open_device(profile) as device:
+        for scheme in with_progress(schemes, "Measuring"):
+            if isinstance(scheme, Sha3):
+                hashes.append(measure_hash(device, scheme, runs, Random(arguments.seed)))
+            else:
+                keyed.append(measure(device, scheme, runs, Random(arguments.seed)))
     if arguments.json:
-        print(json.dumps([asdict(each) for measurements in measured for each in measurements], indent=2))
+        print(json.dumps([asdict(each) for each in chain(*keyed, hashes)], indent=2))
         return 0
-    for measurements in measured:
+    for measurements in keyed:
         _print_scheme(measurements)
-    print(f"Means of {arguments.runs} back-to-back runs on {arguments.profile.name}.", end=" ")
-    print("A ratio is the geometric mean of our cycles over theirs.")
+    if hashes:
+        _print_hashes(hashes)
+    print(f"Means of {runs} back-to-back runs on {profile.name}.")
+    if any(isinstance(scheme, MlDsa) for scheme in schemes):
+        print("Signing is a signature with no failed attempt, plus a failed attempt for each one expected.")
+    if keyed:
+        print("A ratio to a peer is the geometric mean of our cycles over theirs.")
     for peer in PEERS:
-        print(f"{peer.name} ({peer.counts} cycles): {peer.source}")
+        if any(scheme.name in peer.cycles for scheme in schemes):
+            print(f"{peer.name} ({peer.counts} cycles): {peer.source}")
     return 0

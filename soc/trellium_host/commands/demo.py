@@ -1,27 +1,40 @@
-"""Run an ML-KEM-768 key exchange on the co-processor, and show its cycles."""
+"""Run a key exchange and a signature on the co-processor, and show their cycles."""
 
 from argparse import ArgumentParser, Namespace
 
-from ..benchmark import exchange_keys
-from ..device import open_device
+from ..benchmark import exchange_keys, sign_and_verify
+from ..device import Result, open_device
+from ..ml_dsa import MlDsa
 from ..ml_kem import MlKem
 from .terminal import print_table
 
-SCHEME = "ML-KEM-768"
+KEM, DSA = "ML-KEM-768", "ML-DSA-65"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """It has none of its own."""
 
 
+def _print_cycles(scheme: str, results: dict[str, list[Result]]) -> None:
+    rows = [(operation, result.core_cycles, result.call_cycles) for operation, (result,) in results.items()]
+    print_table((scheme, "core cycles", "call cycles"), rows)
+
+
 def main(arguments: Namespace) -> int:
-    with open_device(arguments.profile) as device:
-        kem = MlKem(SCHEME, arguments.profile)
-        results = {operation: only for operation, (only,) in exchange_keys(device, kem, runs=1).items()}
-    print(f"{SCHEME} on the {arguments.profile.name} core, in a simulated VexRiscv SoC\n")
-    rows = [(operation, result.core_cycles, result.call_cycles) for operation, result in results.items()]
-    print_table(("operation", "core cycles", "call cycles"), rows)
-    print(f"\nsender's key:   {results['encaps'].outputs[-1].hex()}")
-    print(f"receiver's key: {results['decaps'].outputs[-1].hex()}")
-    print("The keys match.")
+    profile = arguments.profile
+    with open_device(profile) as device:
+        exchange = exchange_keys(device, MlKem(KEM, profile), runs=1)
+        signing = sign_and_verify(device, MlDsa(DSA, profile), runs=1)
+    print(f"The {profile.name} core, in a simulated VexRiscv SoC\n")
+    _print_cycles(KEM, exchange)
+    print(f"\nsender's key:   {exchange['encaps'][0].outputs[-1].hex()}")
+    print(f"receiver's key: {exchange['decaps'][0].outputs[-1].hex()}")
+    print("The keys match.\n")
+    _print_cycles(DSA, signing)
+    (signed,) = signing["sign"]
+    (signature,) = signed.outputs
+    print(
+        f"\nsignature: {signature[:16].hex()}... ({len(signature):,} bytes, at attempt {signed.retries + 1})"
+    )
+    print("The signature is valid.")
     return 0

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from trellium.isa.image import Image
+from trellium.isa.image import MAX_STREAMED_BYTES, BufferSpec, Image
 from trellium.isa.registers import Status
 from trellium_soc.simulator import Simulator
 
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for option, metavar, meaning in (
         ("--input", "NAME=FILE", "fill an input buffer from a file"),
         ("--hex", "NAME=HEX", "fill an input buffer from hexadecimal"),
+        ("--length", "NAME=N", "give a streamed output's length in bytes"),
         ("--output", "NAME=FILE", "write an output buffer to a file; the others are printed"),
     ):
         parser.add_argument(
@@ -49,6 +50,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _size(spec: BufferSpec) -> str:
+    return "streamed" if spec.streamed else f"{spec.length} bytes"
+
+
 def _check_names(image: Image, given: list[tuple[str, str]], output: bool) -> None:
     known = [spec.name for spec in image.buffers if spec.output == output]
     kind = "output" if output else "input"
@@ -64,23 +69,39 @@ def _check_names(image: Image, given: list[tuple[str, str]], output: bool) -> No
 
 def _read_inputs(image: Image, arguments: Namespace) -> dict[str, bytes]:
     _check_names(image, arguments.input + arguments.hex, output=False)
-    lengths = {spec.name: spec.length for spec in image.buffers if not spec.output}
-    inputs = {name: read_file(Path(file), lengths[name]) for name, file in arguments.input}
+    specs = {spec.name: spec for spec in image.buffers if not spec.output}
+    inputs = {
+        name: read_file(Path(file), specs[name].length or MAX_STREAMED_BYTES)
+        for name, file in arguments.input
+    }
     for name, text in arguments.hex:
         try:
             inputs[name] = bytes.fromhex(text)
         except ValueError as error:
             raise InputError(f"the input {name!r} is not hexadecimal") from error
-    for name, length in lengths.items():
+    for name, spec in specs.items():
         if name not in inputs:
-            raise InputError(f"the input {name!r} ({length} bytes) is missing; give it with --input or --hex")
-        if len(inputs[name]) != length:
-            raise InputError(f"the input {name!r} has {len(inputs[name])} bytes; it needs {length}")
+            raise InputError(f"the input {name!r} ({_size(spec)}) is missing; give it with --input or --hex")
+        if not spec.streamed and len(inputs[name]) != spec.length:
+            raise InputError(f"the input {name!r} has {len(inputs[name])} bytes; it needs {spec.length}")
     return inputs
 
 
+def _read_lengths(image: Image, given: list[tuple[str, str]]) -> dict[str, int]:
+    _check_names(image, given, output=True)
+    texts = dict(given)
+    for spec in image.buffers:
+        if spec.output and spec.streamed != (spec.name in texts):
+            advice = "give its length with --length" if spec.streamed else "it takes no --length"
+            raise InputError(f"the output {spec.name!r} ({_size(spec)}): {advice}")
+    try:
+        return {name: count_up_to(MAX_STREAMED_BYTES, least=0)(text) for name, text in given}
+    except (ValueError, ArgumentTypeError) as error:
+        raise InputError(f"--length must be a number from 0 to {MAX_STREAMED_BYTES:,}") from error
+
+
 def _run_rtl(
-    image: Image, inputs: dict[str, bytes], arguments: Namespace, files: ExitStack
+    image: Image, inputs: dict[str, bytes], lengths: dict[str, int], arguments: Namespace, files: ExitStack
 ) -> tuple[Status, dict[str, bytes]]:
     timeline, vcd = (
         path and files.enter_context(replacing(path)) for path in (arguments.timeline, arguments.vcd)
@@ -93,7 +114,7 @@ def _run_rtl(
             simulator.start_recording()
         if vcd:
             simulator.start_vcd(vcd)
-        result = device.call(image_call(image, inputs, arguments.max_cycles))
+        result = device.call(image_call(image, inputs, lengths, arguments.max_cycles))
         if timeline:
             from ..timeline import draw_timeline
 
@@ -116,13 +137,12 @@ def main(arguments: Namespace) -> int:
     image = build_user_program(arguments.program, arguments.profile)
     if arguments.listing:
         for number, spec in enumerate(image.buffers, 1):
-            print(
-                f"# buffer {number}: {spec.name}, {spec.length} bytes, {'output' if spec.output else 'input'}"
-            )
+            print(f"# buffer {number}: {spec.name}, {_size(spec)}, {'output' if spec.output else 'input'}")
         print(assembler.disassemble(image.instructions))
         return 0
 
     inputs = _read_inputs(image, arguments)
+    lengths = _read_lengths(image, arguments.length)
     _check_names(image, arguments.output, output=True)
     targets = {name: Path(file) for name, file in arguments.output}
     sources = [arguments.program, *(Path(file) for _, file in arguments.input)]
@@ -133,11 +153,11 @@ def main(arguments: Namespace) -> int:
             name: output_files.enter_context(replacing(path, private=True)) for name, path in targets.items()
         }
         if arguments.model:
-            outcome = model.run(image, inputs)
+            outcome = model.run(image, inputs, lengths)
             status, outputs = outcome.status, outcome.outputs
         else:
             with ExitStack() as pictures:
-                status, outputs = _run_rtl(image, inputs, arguments, pictures)
+                status, outputs = _run_rtl(image, inputs, lengths, arguments, pictures)
         if status != Status.OK:
             hint = " at the limit that --max-cycles sets" * (status == Status.ABORTED)
             raise DeviceError(f"{status.name}: {status.meaning}{hint}")

@@ -2,18 +2,12 @@
 #include <string.h>
 #include <trellium/ml_kem.h>
 
+#include "checks.h"
 #include "cpu.h"
 #include "uart.h"
 
 #define SET (&trellium_ml_kem_512)
-#define WHOLE(array) array, sizeof array
 #define UNMAPPED ((uint8_t *)0x20000000)
-#define EXPECT(condition)                                                                                    \
-    do {                                                                                                     \
-        if (!(condition)) {                                                                                  \
-            return #condition;                                                                               \
-        }                                                                                                    \
-    } while (0)
 
 static uint8_t ek[TRELLIUM_ML_KEM_512_EK_BYTES], dk[TRELLIUM_ML_KEM_512_DK_BYTES],
     c[TRELLIUM_ML_KEM_512_C_BYTES];
@@ -145,8 +139,9 @@ static const struct {
     const char *line;
     size_t length;
     const char *(*run)(void);
-} checks[] = {CHECK(halves),    CHECK(busy),          CHECK(abort_early_and_late),
-              CHECK(interrupt), CHECK(cached_output), CHECK(bus_errors)};
+} checks[] = {CHECK(halves),        CHECK(busy),        CHECK(abort_early_and_late), CHECK(interrupt),
+              CHECK(cached_output), CHECK(bus_errors),  CHECK(signing_halves),       CHECK(open_hash),
+              CHECK(pqclean_kem),   CHECK(pqclean_sign)};
 
 static const char *run_named_check(void) {
     char line[32] = {0};

@@ -1,0 +1,71 @@
+"""NIST's generator of known-answer tests: its random source, and the cases of its `.rsp` files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from Crypto.Cipher import AES
+
+from .device import Call, Device
+from .errors import DeviceError
+from .ml_dsa import Message, MlDsa
+from .ml_kem import MlKem
+
+KEY_BYTES = 32
+SEED_BYTES = KEY_BYTES + AES.block_size
+MESSAGE_STEP_BYTES = 33
+
+Case = dict[str, int | bytes]
+
+
+class Drbg:
+    """SP 800-90A's CTR_DRBG with AES-256 and no derivation function."""
+
+    def __init__(self, seed: bytes) -> None:
+        self._state = bytes(SEED_BYTES)
+        self._state = self._encrypt(seed)
+
+    def _encrypt(self, data: bytes) -> bytes:
+        key, counter = self._state[:KEY_BYTES], int.from_bytes(self._state[KEY_BYTES:])
+        first = (counter + 1) % (1 << 8 * AES.block_size)
+        return AES.new(key, AES.MODE_CTR, nonce=b"", initial_value=first).encrypt(data)
+
+    def read(self, length: int) -> bytes:
+        stream = self._encrypt(bytes(length + -length % AES.block_size + SEED_BYTES))
+        self._state = stream[-SEED_BYTES:]
+        return stream[:length]
+
+    def feed(self, call: Call) -> Call:
+        """The call of a plain form, with this as its `randombytes`."""
+        return replace(call, entropy=self.read(len(call.entropy)))
+
+
+def _exchange(device: Device, kem: MlKem, random: Drbg) -> Case:
+    pk, sk = device.outputs(random.feed(kem.keygen()))
+    ct, ss = device.outputs(random.feed(kem.encaps(pk)))
+    if device.outputs(kem.decaps(sk, ct)) != (ss,):
+        raise DeviceError(f"{kem.name}: the two sides of a key exchange got different keys")
+    return {"pk": pk, "sk": sk, "ct": ct, "ss": ss}
+
+
+def _signature(device: Device, dsa: MlDsa, random: Drbg, text: bytes) -> Case:
+    pk, sk = device.outputs(random.feed(dsa.keygen()))
+    (signature,) = device.outputs(random.feed(dsa.sign(sk, Message(text))))
+    device.outputs(dsa.verify(pk, Message(text), signature))
+    signed = signature + text
+    return {"mlen": len(text), "msg": text, "pk": pk, "sk": sk, "smlen": len(signed), "sm": signed}
+
+
+def cases(device: Device, scheme: MlKem | MlDsa, count: int) -> Iterator[str]:
+    """The text of each case."""
+    requests = Drbg(bytes(range(SEED_BYTES)))
+    for number in range(count):
+        seed = requests.read(SEED_BYTES)
+        case: Case = {"count": number, "seed": seed}
+        if isinstance(scheme, MlKem):
+            case |= _exchange(device, scheme, Drbg(seed))
+        else:
+            case |= _signature(device, scheme, Drbg(seed), requests.read(MESSAGE_STEP_BYTES * (number + 1)))
+        yield "".join(
+            f"{name} = {value.hex().upper() if isinstance(value, bytes) else value}\n"
+            for name, value in case.items()
+        )
