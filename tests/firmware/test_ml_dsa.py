@@ -219,17 +219,13 @@ def test_a_damaged_private_key(device, dsa, keys):
 
 @smallest_set
 def test_signing_time_does_not_depend_on_the_secret_vectors(device, dsa, dilithium, keys):
-    """Keys that share rho, K and tr draw the same masks and challenges. Time may show those and the accepted
-    signature's hints, of which a t0 of zeros leaves none."""
-    t0 = sum(1 << 12 << 13 * i for i in range(256 * dilithium.k)).to_bytes(416 * dilithium.k, "little")
-    others = [
-        keys[1][:128] + dilithium.key_derive(bytes([n]) * 32)[1][128 : -len(t0)] + t0 for n in range(16)
-    ]
+    """Keys that share rho, K and tr draw the same masks and challenges, which are all that time may show."""
+    others = [keys[1][:128] + dilithium.key_derive(bytes([n]) * 32)[1][128:] for n in range(8)]
     draws = (bytes([n]) * 32 for n in range(50))
     rnd = next(rnd for rnd in draws if not device.call(dsa.sign(others[0], SHORT, rnd)).retries)
-    calls = [dsa.sign(sk, SHORT, rnd) for sk in others]
-    results = device.call_all(calls, warm_up=True)
-    first_time = [result.core_cycles for result in results if not result.retries]
+    # One at a time, so that the buffers have the same addresses and the CPU's cache the same misses.
+    results = [device.call(dsa.sign(sk, SHORT, rnd)) for sk in others]
+    first_time = [(result.core_cycles, result.call_cycles) for result in results if not result.retries]
     assert len(first_time) >= 2
     assert len(set(first_time)) == 1
 
