@@ -48,8 +48,8 @@ class Pycryptodome:
     def keygen(self, scheme, form, seed):
         module = MLKEM if "KEM" in scheme.name else MLDSA
         key = module.construct(param_set=module.ParamSet(scheme.name), seed=seed)
-        Path("theirs").write_text(key.export_key(format="PEM") + "\n")
-        Path("theirs.pub").write_text(key.public_key().export_key(format="PEM") + "\n")
+        Path("theirs").write_text(key.export_key(format="PEM"))
+        Path("theirs.pub").write_text(key.public_key().export_key(format="PEM"))
 
     def encaps(self, public):
         secret, c = MLKEM.import_key(Path(public).read_bytes())._encaps()
