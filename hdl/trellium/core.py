@@ -37,7 +37,7 @@ class Core(wiring.Component):
         self.profile = profile
         self.registers = Registers(profile)
         self.polynomials = PolynomialMemory(profile)
-        self.scratch = Scratch(profile, readers=5, writers=3)
+        self.scratch = Scratch(profile)
         self.twiddles = TwiddleMemory(profile)
         self.master = BurstMaster()
         self.fetcher = Fetcher()

@@ -8,11 +8,11 @@ from typing import NoReturn
 from trellium.isa.profile import FLEX, PROFILES
 from trellium_soc.tools import BuildError
 
-from .commands import acvp, area, bench, decaps, demo, encaps, hash, kat, keygen, run, sign, verify
+from .commands import acvp, area, bench, decaps, demo, encaps, hash, kat, keygen, prove, run, sign, verify
 from .errors import DeviceError, InputError
 
 # A command is a module: its docstring is the help, and it has `add_arguments(parser)` and `main(arguments)`.
-COMMANDS = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, area, run)
+COMMANDS = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, area, prove, run)
 
 
 class Parser(argparse.ArgumentParser):

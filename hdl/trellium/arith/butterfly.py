@@ -1,9 +1,10 @@
 """A lane's arithmetic: the unified butterfly, which also multiplies, accumulates and rounds."""
 
+from enum import Enum
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal
-from amaranth.lib import data, enum, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import HALF_BITS, WORD_BITS
@@ -17,7 +18,7 @@ from .word import MODULUS
 HINT_BITS = 7
 
 
-class Mode(enum.Enum):
+class Mode(Enum):
     """The names on the right are those of `spec.modular`."""
 
     DIT = 0  # y0, y1 = dit_butterfly(u, v, w)
@@ -51,15 +52,18 @@ class Butterfly(wiring.Component):
 
     def __init__(self, moduli: tuple[int, ...] | None = None) -> None:
         self.multiplier: wiring.Component = ModularMultiplier(moduli)
+        self.adders: dict[str, wiring.Component] = {
+            name: ModularAdder() for name in ("before", "upper", "lower")
+        }
+        self.adders["halver"] = ModularHalver()
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.multiplier = multiplier = self.multiplier
-        m.submodules.before = before = ModularAdder()
-        m.submodules.halver = halver = ModularHalver()
-        m.submodules.upper = upper = ModularAdder()
-        m.submodules.lower = lower = ModularAdder()
+        for name, adder in self.adders.items():
+            m.submodules[name] = adder
+        before, upper, lower, halver = self.adders.values()
         q, mode = self.modulus.q, self.control.mode
         m.d.comb += multiplier.modulus.eq(self.modulus)
         m.d.comb += [unit.narrow.eq(self.modulus.narrow) for unit in (before, halver, upper, lower)]
@@ -108,7 +112,8 @@ class Butterfly(wiring.Component):
         """The bias turns the multiplier's rounding down into rounding to nearest, or for HINT, up."""
         control, multiplier = carry(m, self.control, name="control"), self.multiplier
         q = Mux(self.modulus.narrow, self.modulus.q[:HALF_BITS], self.modulus.q)
-        kind, bias = Signal(Result), Signal(WORD_BITS)
+        kind = Signal(Result)
+        bias = Signal(WORD_BITS)
         with m.Switch(control.mode):
             with m.Case(Mode.DIVIDE):
                 m.d.comb += [kind.eq(Result.QUOTIENT), bias.eq(q >> 1)]

@@ -1,9 +1,10 @@
 """Modular multiplication by Barrett's method, which gives quotients too."""
 
+from enum import Enum
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Value
-from amaranth.lib import enum, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import HALF_BITS, WORD_BITS
@@ -17,7 +18,7 @@ from .word import MODULUS, broadcast, choose, halves, split_add
 LEADING_HALF = HALF_BITS + 2
 
 
-class Result(enum.Enum):
+class Result(Enum):
     REMAINDER = 0  # p mod q
     QUOTIENT = 1  # p / q, rounded down
     SHIFTED = 2  # p / 2^amount, rounded down
@@ -46,13 +47,13 @@ class ModularMultiplier(wiring.Component):
 
     def __init__(self, moduli: tuple[int, ...] | None = None) -> None:
         self.moduli = moduli
-        self.product = SplitProduct(HALF_BITS)
+        self.product: wiring.Component = SplitProduct(HALF_BITS)
         self.estimate: wiring.Component
         self.multiple: wiring.Component
         if moduli is None:
             self.estimate, self.multiple = SplitProduct(LEADING_HALF), SplitProduct(HALF_BITS)
         else:
-            reciprocals, multiples = zip(*(_constant_words(Modulus(q)) for q in moduli), strict=True)
+            reciprocals, multiples = zip(*(constant_words(Modulus(q)) for q in moduli), strict=True)
             self.estimate = ConstantProduct(LEADING_HALF, list(reciprocals))
             self.multiple = ConstantProduct(HALF_BITS, list(multiples))
         super().__init__()
@@ -70,7 +71,7 @@ class ModularMultiplier(wiring.Component):
             pair = Cat(half[start : start + width] for half in halves(value))
             return Mux(narrow, pair, value[wide_start : wide_start + wide_width])
 
-        def kind_is(kind: Any, stage: int) -> Value:
+        def kind_is(kind: Result, stage: int) -> Value:
             return carry(m, self.kind == kind, stage, "kind")
 
         m.d.comb += [product.a.eq(self.a), product.b.eq(self.b)]
@@ -110,7 +111,7 @@ class ModularMultiplier(wiring.Component):
         return m
 
 
-def _constant_words(modulus: Modulus) -> tuple[tuple[int, bool], tuple[int, bool]]:
+def constant_words(modulus: Modulus) -> tuple[tuple[int, bool], tuple[int, bool]]:
     """What the second and third products multiply by."""
     if not modulus.fits_narrow:
         return (modulus.reciprocal, False), (modulus.q, False)

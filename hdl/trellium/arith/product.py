@@ -68,10 +68,9 @@ class ConstantProduct(wiring.Component):
         m = Module()
 
         def times(a: Value, constant: int) -> Value:
-            total = Const(0)
-            for sign, power in signed_digits(constant):
-                total = total + a.shift_left(power) if sign > 0 else total - a.shift_left(power)
-            return (total | Const(0, 2 * len(a)))[: 2 * len(a)]
+            digits, zero = signed_digits(constant), Const(0, 2 * len(a))
+            plus, minus = (sum((a.shift_left(k) for s, k in digits if s == sign), zero) for sign in (1, -1))
+            return (plus - minus)[: len(zero)]
 
         a, b = carry(m, self.a, name="a"), carry(m, self.b, name="b")
 

@@ -32,7 +32,10 @@ class ByteAccess(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        read, write, waiting, lane = self.read, self.write, Signal(), Signal(range(STREAM_BYTES))
+        read = self.read
+        write = self.write
+        waiting = Signal()
+        lane = Signal(range(STREAM_BYTES))
         m.d.comb += [self.idle.eq(~waiting & ~write.request), write.address.eq(read.address)]
         with m.If(self.idle):
             m.d.sync += [
@@ -66,7 +69,7 @@ class Indexer(wiring.Component):
     done: Out(1)
 
     def __init__(self) -> None:
-        self.access = ByteAccess()
+        self.access: wiring.Component = ByteAccess()
         self.position = Signal(8)
         self.count = Signal(WEIGHT.width)
         self.row = Signal(4)
@@ -113,7 +116,9 @@ class Indexer(wiring.Component):
     def _ball(self, m: Module) -> None:
         """The array holds 1 - c. `position` is the standard's i, and `count` the signs used."""
         access, words, i = self.access, self.words, self.position
-        signs, lane, j = Signal(STREAM_BITS), Signal(range(STREAM_BYTES)), Signal(8)
+        signs = Signal(STREAM_BITS)
+        lane = Signal(range(STREAM_BYTES))
+        j = Signal(8)
         with m.State("signs"), m.If(words.valid):
             m.d.comb += words.ready.eq(1)
             m.d.sync += [signs.eq(words.payload), i.eq(-self.instruction.weight)]
@@ -140,7 +145,8 @@ class Indexer(wiring.Component):
     def _scatter(self, m: Module) -> None:
         """`count` is the standard's Index, and `position` the row's previous position."""
         access, count, row, omega = self.access, self.count, self.row, self.instruction.weight
-        end, first = Signal(8), Signal()
+        end = Signal(8)
+        first = Signal()
         with m.State("next row"):
             self._command(m, access.get, self._listed(omega + row))
             m.next = "limit"
@@ -182,7 +188,8 @@ class Indexer(wiring.Component):
         """Each byte of the list is written once, as a position or as padding, so the time is always the
         same."""
         access, count, row, omega = self.access, self.count, self.row, self.instruction.weight
-        bits, byte = Signal(8), Signal(5)
+        bits = Signal(8)
+        byte = Signal(5)
         lowest = one_hot_select((bits[k] & ~any_of(bits[:k]), k) for k in range(8))
         with m.State("next word"):
             self._command(m, access.get, Cat(byte, row[:3]))

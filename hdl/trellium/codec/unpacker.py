@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,7 +14,7 @@ from ..memory.polynomials import RowWalk, row_write_port
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
 from ..memory.scratch import SCRATCH_READ
 from ..memory.twiddles import twiddle_write_port
-from ..pipeline import delay
+from ..pipeline import delay, gate
 from .collector import Collector
 from .fields import FieldMapper
 from .gearbox import Cutter
@@ -30,6 +30,8 @@ class Unpacker(wiring.Component):
         self.profile = profile
         self.reader = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
         self.mapper = FieldMapper(profile.codec_words)
+        # All that the timing may know of the data.
+        self.rejections = Signal(2 * profile.codec_words)
         super().__init__(
             {
                 "job": In(Job()),
@@ -84,10 +86,13 @@ class Unpacker(wiring.Component):
             mapper.advance.eq(advance),
             mapper.chunk.eq(cutter.chunks.payload),
         ]
+        m.d.comb += self.rejections.eq(gate(rejecting, ~mapper.in_range))
         with m.If(advance):
             mapped = delay(m, cutter.chunks.valid, FieldMapper.LATENCY, "mapped")
-            kept = Mux(rejecting, mapper.in_range, -1)
-            m.d.sync += [collector.data.eq(mapper.words), collector.accepted.eq(Mux(mapped, kept, 0))]
+            m.d.sync += [
+                collector.data.eq(mapper.words),
+                collector.accepted.eq(gate(mapped, ~self.rejections)),
+            ]
         m.d.sync += self.set_flags.eq((mapped & ~mapper.in_range.all()) << i.flag)
 
         rows = collector.rows

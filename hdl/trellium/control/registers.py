@@ -32,20 +32,27 @@ class Registers(wiring.Component):
     cancel: In(1)
     stop: In(1)
     status: In(r.STATUS_BITS)
-    wipe: Out(BUFFER_WIPE, init={"active": 1})
+    wipe: Out(BUFFER_WIPE)
     clean: In(1)
 
     def __init__(self, profile: Profile) -> None:
         self.identity = profile.identity
+        self.wiping = Signal(init=1)
         self.age = Signal(range(SETTLE_CYCLES + 1))
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bus, wipe = self.bus, self.wipe
-        busy, done, enabled, status, cycles = Signal(), Signal(), Signal(), Signal(r.STATUS_BITS), Signal(32)
+        busy = Signal()
+        done = Signal()
+        enabled = Signal()
+        status = Signal(r.STATUS_BITS)
+        cycles = Signal(32)
         retries = Signal(r.RETRIES["value"].width)
-        address, written, writing = Signal.like(bus.adr), Signal.like(bus.dat_w), Signal()
+        address = Signal.like(bus.adr)
+        written = Signal.like(bus.dat_w)
+        writing = Signal()
         asked = bus.cyc & bus.stb & ~bus.ack
         m.d.sync += [
             bus.ack.eq(asked),
@@ -91,7 +98,7 @@ class Registers(wiring.Component):
             with m.If(self.stop):
                 m.d.sync += status.eq(self.status)
             with m.If(self.running):
-                m.d.sync += wipe.active.eq(1)
+                m.d.sync += self.wiping.eq(1)
         with m.Else():
             m.d.sync += [
                 cycles.eq(cycles + 1),
@@ -99,10 +106,10 @@ class Registers(wiring.Component):
                 self.running.eq(~wipe.active),
             ]
 
+        m.d.comb += [wipe.active.eq(self.wiping), wipe.address.eq(self.age)]
         with m.If(wipe.active):
-            m.d.sync += wipe.address.eq(wipe.address + 1)
             with m.If(self.clean):
                 m.d.sync += self.age.eq(self.age + 1)
             with m.If(self.age == SETTLE_CYCLES):
-                m.d.sync += [wipe.active.eq(0), self.age.eq(0)]
+                m.d.sync += [self.wiping.eq(0), self.age.eq(0)]
         return m

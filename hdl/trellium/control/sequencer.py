@@ -32,6 +32,8 @@ class Sequencer(wiring.Component):
         queues = len(profile.queues)
         self.context = Signal(CONTEXT)
         self.span = Signal(LENGTH.width)
+        # The one way for a secret into the control flow: a flag that the program chooses to test.
+        self.tested_flag = Signal()
         super().__init__(
             {
                 "instructions": In(stream.Signature(INSTRUCTION)),
@@ -59,9 +61,13 @@ class Sequencer(wiring.Component):
         m.submodules.decoder = decoder = Decoder(self.profile)
         context, work = self.context, self.work
         counters = [Signal(WORD_BITS, name=f"counter{number}") for number in range(1, 1 << COUNTER.width)]
-        taken, counted = Signal(INSTRUCTION), Signal(WORK)
-        has_taken, has_counted, has_decoded = Signal(), Signal(), Signal()
-        bad, queue = Signal(), Signal.like(self.push)
+        taken = Signal(INSTRUCTION)
+        counted = Signal(WORK)
+        has_taken = Signal()
+        has_counted = Signal()
+        has_decoded = Signal()
+        bad = Signal()
+        queue = Signal.like(self.push)
         following = Signal(TARGET.width)
         m.d.sync += [self.jump.eq(0), self.cancel.eq(0), self.stop.eq(0)]
         m.d.sync += self.flags.eq((self.flags | self.set_flags) & ~1)
@@ -112,6 +118,7 @@ class Sequencer(wiring.Component):
             with m.If(is_one_of(i, "sample", "squeeze", "ball") & i.last):
                 m.d.sync += context.sponge.eq(SpongePhase.IDLE)
 
+        m.d.comb += self.tested_flag.eq(is_one_of(i, "check", "branch") & self.flags.bit_select(i.flag, 1))
         barrier = is_one_of(i, "halt", "fence", "modulus", "ring")
         waiting = (
             self.blocked | (barrier & ~self.empty.all()) | (is_one_of(i, "cancel") & ~self.empty[Unit.DMA])
@@ -143,7 +150,7 @@ class Sequencer(wiring.Component):
 
     def _run(self, m: Module, counters: list[Signal], following: Signal) -> None:
         i, context = self.work.instruction, self.context
-        flag = self.flags.bit_select(i.flag, 1)
+        flag = self.tested_flag
         returns = [Signal(TARGET.width, name=f"return{level}") for level in range(CALL_DEPTH)]
         m.d.sync += self.target.eq(i.target)
         with m.If(is_one_of(i, "halt") | (is_one_of(i, "check") & flag)):
@@ -185,13 +192,12 @@ class Sequencer(wiring.Component):
     def _derive_config(self, m: Module) -> None:
         context, config, profile = self.context, self.config, self.profile
         layers = wire(m, (context.log_n - context.narrow)[: len(context.log_n)], "layers")
-        most_slots = 1 << len(context.slot_limit) - 1
         m.d.sync += [
             config.modulus.q.eq(broadcast(context.q, context.narrow)),
             config.modulus.narrow.eq(context.narrow),
             config.layers.eq(layers),
             config.last_row.eq(low_bits(layers, len(config.last_row)) >> profile.log_lanes),
-            context.slot_limit.eq(pick([min(profile.words >> k, most_slots) for k in range(16)], layers)),
+            context.slot_limit.eq(pick([profile.slots(1 << k) for k in range(16)], layers)),
         ]
         with m.If(self.cancel | delay(m, self.cancel)):
             m.d.sync += self.flags.eq(0)

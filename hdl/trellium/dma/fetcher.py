@@ -46,8 +46,11 @@ class Fetcher(wiring.Component):
         whole = program.length[3:]
         usable = (program.base[:2] == 0) & ~program.output
         end = Mux(whole >> TARGET.width, 1 << TARGET.width, whole[: TARGET.width])
-        left, low, stale = Signal(range(-(1 << TARGET.width), (1 << TARGET.width) + 1)), Signal(32), Signal()
-        count, odd = Signal(range(BURST_INSTRUCTIONS + 1)), Signal()
+        left = Signal(range(-(1 << TARGET.width), (1 << TARGET.width) + 1))
+        low = Signal(32)
+        stale = Signal()
+        count = Signal(range(BURST_INSTRUCTIONS + 1))
+        odd = Signal()
         m.d.sync += [
             left.eq(Mux(usable, end, 0) - following),
             count.eq(Mux(left > BURST_INSTRUCTIONS, BURST_INSTRUCTIONS, left)),

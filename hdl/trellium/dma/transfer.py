@@ -56,7 +56,8 @@ class Transfer(wiring.Component):
             port.burst.first.eq(~low_bits(skew, BUS_BYTES)),
             port.burst.last.eq(low_bits(span[:2] + 1, BUS_BYTES)),
         ]
-        checked, sent = delay(m, Const(1), 2, "checked"), Signal()
+        checked = delay(m, Const(1), 2, "checked")
+        sent = Signal()
         m.d.sync += [
             self.refused.eq(checked & ~allowed),
             sent.eq(sent | port.accepted),
@@ -64,7 +65,8 @@ class Transfer(wiring.Component):
         ]
 
         # Both directions shift through the last two bus words. `upper` is the half of the scratch word.
-        previous, upper = Signal(8 * BUS_BYTES), Signal()
+        previous = Signal(8 * BUS_BYTES)
+        upper = Signal()
         outgoing = Mux(reader.source.valid, reader.source.payload.word_select(upper, 8 * BUS_BYTES), 0)
         m.d.comb += [
             reader.enable.eq(storing),
@@ -78,7 +80,9 @@ class Transfer(wiring.Component):
             m.d.sync += [previous.eq(outgoing), upper.eq(~upper)]
 
         # A load lags a beat, and after the burst shifts in zeros until its last word is whole.
-        primed, draining, written = Signal(), Signal(), Signal(WORD_COUNT_BITS)
+        primed = Signal()
+        draining = Signal()
+        written = Signal(WORD_COUNT_BITS)
         incoming = Mux(port.beat, port.data, 0)
         finished = self.write.request & (written + 1 == self.job.words)
         m.d.comb += [self.write.address.eq(i.address + written), self.write.select.eq(-1)]

@@ -23,7 +23,6 @@ from .table import (
     STREAM_BYTES,
     VALUE,
     Accumulate,
-    D,
     End,
     Instruction,
     Map,
@@ -183,7 +182,7 @@ class Machine:
         if (i.log_n, i.narrow) != (self.context.log_n, self.context.narrow):
             self.slots = {}
         self.context.log_n, self.context.narrow = i.log_n, i.narrow
-        self.context.slot_limit = min(self.profile.words >> (i.log_n - i.narrow), 1 << D.width)
+        self.context.slot_limit = self.profile.slots(self.n >> i.narrow)
 
     # Bytes
 

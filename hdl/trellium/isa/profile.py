@@ -74,6 +74,10 @@ class Profile:
         """Rows in each of the polynomial memory's RAMs."""
         return self.words // (2 * self.banks * self.lanes)
 
+    def slots(self, words: int) -> int:
+        """How many polynomials of this many words a program can use."""
+        return min(self.words // words, 1 << table.D.width)
+
     @property
     def queues(self) -> tuple[str, ...]:
         """The sequencer's queues, in the order of their numbers."""

@@ -5,7 +5,7 @@ from functools import cache
 
 from ..spec.ntt import Ring
 from .profile import HALF_BITS, MAX_LOG_N, MIN_LOG_N, WORD_BITS, Profile
-from .table import D, ProgramError
+from .table import ProgramError
 
 # The quotient's estimate drops this many bits more than a coefficient has, which keeps it within one.
 GUARD_BITS = 3
@@ -80,7 +80,7 @@ class RingLayout:
 
     @property
     def slots(self) -> int:
-        return min(self.profile.words // self.words, 1 << D.width)
+        return self.profile.slots(self.words)
 
     def tables(self) -> dict[str, list[int]]:
         """The polynomial that `ntt`, `intt` and `twist` each take as their table."""

@@ -154,7 +154,7 @@ OPERATIONS = (
     Operation("return", Unit.SEQUENCER, (), "Returns from a routine"),
     Operation("set", Unit.SEQUENCER, (INTO, *_NUMBER), "Writes `value` to a counter"),
     Operation("span", Unit.SEQUENCER, (OVER, TARGET, *_NUMBER),
-              f"Measures the bytes of a buffer from offset `value`, up to {SPAN_BYTES}. Jumps if there are none"),
+              f"Measures a buffer from offset `value`, up to {SPAN_BYTES} bytes. Jumps if there are none"),
     Operation("fence", Unit.SEQUENCER, (), "Waits for every unit"),
     Operation("cancel", Unit.SEQUENCER, (),
               "Waits for the DMA, then drops all other unfinished instructions, leaving what they write "

@@ -70,7 +70,7 @@ class Absorber(wiring.Component):
     wipe: In(BUFFER_WIPE)
 
     def __init__(self) -> None:
-        self.reader = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
+        self.reader: Any = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
         super().__init__()
 
     def elaborate(self, platform: Any) -> Any:

@@ -38,11 +38,13 @@ class Permutation(wiring.Component):
     def _round(self, m: Module) -> list[Value]:
         rows = [self.state[5 * y : 5 * y + 5] for y in range(5)]
         parity = [wire(m, a ^ b ^ c ^ d ^ e, "parity") for a, b, c, d, e in zip(*rows, strict=True)]
+        theta = [wire(m, parity[x - 1] ^ parity[x - 4].rotate_left(1), "theta") for x in range(5)]
         moved = {}
         for y, row in enumerate(rows):
             for x, lane in enumerate(row):
-                mixed = lane ^ parity[x - 1] ^ parity[x - 4].rotate_left(1)
-                moved[y, (2 * x + 3 * y) % 5] = wire(m, mixed).rotate_left(ROTATION_OFFSETS[x + 5 * y])
+                moved[y, (2 * x + 3 * y) % 5] = wire(m, lane ^ theta[x]).rotate_left(
+                    ROTATION_OFFSETS[x + 5 * y]
+                )
         result = [
             moved[x, y] ^ (~moved[(x + 1) % 5, y] & moved[(x + 2) % 5, y]) for y in range(5) for x in range(5)
         ]

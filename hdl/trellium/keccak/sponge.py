@@ -57,15 +57,19 @@ class SpongeControl(wiring.Component):
     orders: Out(ORDERS, init={"empty": 1, "clear": 1, "capture": 1})
 
     def __init__(self) -> None:
-        self.filled, self.full, self.ready = Signal(range(LANES + 1)), Signal(), Signal()
-        self.block_end, self.block_rate = Signal(END.width), Signal(RATE.width)
-        self.open, self.absorbing, self.fresh = Signal(), Signal(), Signal()
-        self.round, self.last_round = Signal(range(ROUNDS)), Signal()
-        self.output_valid, self.output_rate, self.index = (
-            Signal(),
-            Signal(RATE.width),
-            Signal(range(LANES + 1)),
-        )
+        self.filled = Signal(range(LANES + 1))
+        self.full = Signal()
+        self.ready = Signal()
+        self.block_end = Signal(END.width)
+        self.block_rate = Signal(RATE.width)
+        self.open = Signal()
+        self.absorbing = Signal()
+        self.fresh = Signal()
+        self.round = Signal(range(ROUNDS))
+        self.last_round = Signal()
+        self.output_valid = Signal()
+        self.output_rate = Signal(RATE.width)
+        self.index = Signal(range(LANES + 1))
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
@@ -148,7 +152,7 @@ class Sponge(wiring.Component):
 
     def __init__(self) -> None:
         self.control = SpongeControl()
-        self.permutation = Permutation()
+        self.permutation: wiring.Component = Permutation()
         self.block = [Signal(LANE_BITS, name=f"block{index}", reset_less=True) for index in range(LANES)]
         self.output = [Signal(LANE_BITS, name=f"output{index}", reset_less=True) for index in range(LANES)]
         super().__init__()

@@ -155,3 +155,7 @@ def twiddle_row(profile: Profile, twiddle: Any) -> Value:
     first_row = Cat(twiddle.layer == profile.log_lanes + bit for bit in range(len(twiddle.count)))
     within = Cat(twiddle.layer > profile.log_lanes + bit for bit in range(len(twiddle.count)))
     return twiddle.table | first_row | (twiddle.count & within)
+
+
+def shared_layer(profile: Profile, twiddle: Any) -> Value:
+    return Mux(twiddle.layer < profile.log_lanes, twiddle.layer, profile.log_lanes)

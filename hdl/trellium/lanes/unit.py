@@ -12,7 +12,7 @@ from ..memory import polynomials, twiddles
 from ..pipeline import any_of, carry, delay, gate, one_hot_select, wire
 from .datapath import RowDatapath
 from .issuer import Issuer
-from .plan import Planner, twiddle_row
+from .plan import Planner, shared_layer, twiddle_row
 from .thread import Thread, step_layout
 
 # From a step's last read to its write's request, which leads the data by a cycle.
@@ -32,8 +32,10 @@ class Lanes(wiring.Component):
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.threads = [Thread(profile) for _ in range(profile.threads)]
-        self.datapath = RowDatapath(profile)
+        self.planner: wiring.Component = Planner(profile)
+        self.issuer = Issuer(profile)
+        self.threads: list[wiring.Component] = [Thread(profile) for _ in range(profile.threads)]
+        self.datapath: wiring.Component = RowDatapath(profile)
         super().__init__(
             {
                 "jobs": In(Job()).array(profile.threads),
@@ -49,8 +51,8 @@ class Lanes(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         profile = self.profile
-        m.submodules.planner = planner = Planner(profile)
-        m.submodules.issuer = issuer = Issuer(profile)
+        m.submodules.planner = planner = self.planner
+        m.submodules.issuer = issuer = self.issuer
         m.submodules.datapath = datapath = self.datapath
         for number, (thread, job) in enumerate(zip(self.threads, self.jobs, strict=True)):
             m.submodules[f"thread{number}"] = thread
@@ -61,7 +63,8 @@ class Lanes(wiring.Component):
         tag = data.StructLayout(
             {"owner": profile.threads, "resume": profile.threads, "finish": profile.threads}
         )
-        owner, planned_tag = Signal(profile.threads), Signal(tag)
+        owner = Signal(profile.threads)
+        planned_tag = Signal(tag)
         advance = issuer.advance
         choice = self._choose(m, owner)
         step = step_layout(profile)(
@@ -93,7 +96,6 @@ class Lanes(wiring.Component):
             return delay(m, gate(advance & issued_tag.owner.any(), value), cycles, name)
 
         lead, twiddle = polynomials.LANE_READ_LATENCY - 1, issued.twiddle
-        shared_layer = Mux(twiddle.layer < profile.log_lanes, twiddle.layer, profile.log_lanes)
         m.d.comb += [
             self.stepping.eq(later(1, 1, "fired")),
             self.set_flags.eq(datapath.set_flags),
@@ -104,7 +106,7 @@ class Lanes(wiring.Component):
             datapath.modulus.eq(self.config.modulus),
             datapath.valid.eq(later(1, lead, "valid")),
             datapath.routing.eq(carry(m, issued.routing, lead, "routing")),
-            datapath.shared_layer.eq(carry(m, shared_layer, lead, "shared_layer")),
+            datapath.shared_layer.eq(carry(m, shared_layer(profile, twiddle), lead, "shared_layer")),
             datapath.twiddles.eq(self.twiddles.data),
             Cat(datapath.operands).eq(Cat(port.data for port in self.reads)),
             Cat(t.resume for t in self.threads).eq(
@@ -113,12 +115,12 @@ class Lanes(wiring.Component):
             Cat(t.finish for t in self.threads).eq(later(issued_tag.finish, WRITE_DELAY + 1, "finish")),
         ]
         for k, (port, access) in enumerate(zip(self.writes, issued.writes, strict=True)):
-            location = carry(m, access.location, WRITE_DELAY - 1, "location")
+            location = carry(m, access.location, WRITE_DELAY - 1, f"location{k}")
             m.d.comb += [
-                issuer.writing[k].eq(later(access.enable, WRITE_DELAY - 1, "writing")),
+                issuer.writing[k].eq(later(access.enable, WRITE_DELAY - 1, f"writing{k}")),
                 issuer.written_rams[k].eq(location.ram),
-                port.request.eq(delay(m, issuer.writing[k], name="write")),
-                port.address.eq(carry(m, location, name="location")),
+                port.request.eq(delay(m, issuer.writing[k], name=f"writing{k}")),
+                port.address.eq(carry(m, location, name=f"location{k}")),
                 port.data.eq(datapath.results[k]),
             ]
         return m

@@ -142,7 +142,8 @@ class RowWalk(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        started, following = Signal(), Signal(MAX_LOG_N - self.profile.log_lanes)
+        started = Signal()
+        following = Signal(MAX_LOG_N - self.profile.log_lanes)
         with m.If(self.step | ~started):
             m.d.sync += [
                 started.eq(1),

@@ -25,9 +25,11 @@ class Prefetcher(wiring.Component):
         self.latency = latency
         self.buffer = memory.Memory(shape=width, depth=DEPTH, init=[])
         self._write, self._read = self.buffer.write_port(), self.buffer.read_port(domain="comb")
-        self.written, self.taken = Signal(range(2 * DEPTH)), Signal(range(2 * DEPTH))
+        self.written = Signal(range(2 * DEPTH))
+        self.taken = Signal(range(2 * DEPTH))
         self.reserved = Signal(range(DEPTH + 1))
-        self.fetched, self.full = Signal(), Signal()
+        self.fetched = Signal()
+        self.full = Signal()
         super().__init__(
             {
                 "enable": In(1),

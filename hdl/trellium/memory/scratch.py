@@ -16,6 +16,8 @@ SCRATCH_READ = ReadPort(ADDRESS.width, STREAM_BITS, latency=3)
 SCRATCH_WRITE = WritePort(ADDRESS.width, STREAM_BITS, select=Out(STREAM_BYTES))
 # Words are dealt out to several RAMs so that a wipe clears as many at once.
 LOG_WAYS = 2
+READERS = 5
+WRITERS = 3
 
 
 class Scratch(wiring.Component):
@@ -25,15 +27,15 @@ class Scratch(wiring.Component):
     `select`. With none it still takes its turn, so a secret can choose old or new and not show in the timing.
     """
 
-    def __init__(self, profile: Profile, readers: int, writers: int) -> None:
+    def __init__(self, profile: Profile) -> None:
         depth = profile.scratch_bytes // STREAM_BYTES >> LOG_WAYS
         self.ways = [memory.Memory(shape=STREAM_BITS, depth=depth, init=[]) for _ in range(1 << LOG_WAYS)]
         self.way_ports = [(way.write_port(granularity=8), way.read_port()) for way in self.ways]
         self.sweep = Sweep(depth)
         super().__init__(
             {
-                "reads": In(SCRATCH_READ).array(readers),
-                "writes": In(SCRATCH_WRITE).array(writers),
+                "reads": In(SCRATCH_READ).array(READERS),
+                "writes": In(SCRATCH_WRITE).array(WRITERS),
                 "wipe": In(1),
                 "clean": Out(1),
             }

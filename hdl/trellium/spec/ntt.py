@@ -1,8 +1,12 @@
 """The number-theoretic transform over Z_q[X] / (X^n + 1): FIPS 203, section 4.3, for any q and n."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from .modular import dif_butterfly, dit_butterfly
+
+Butterfly = Callable[[int, int, int, int], tuple[int, int]]
 
 
 def bit_reverse(value: int, bits: int) -> int:
@@ -55,24 +59,22 @@ class Ring:
         last_layer = self.zetas[len(self.zetas) // 2 :]
         return [sign * zeta % self.q for zeta in last_layer for sign in (1, -1)]
 
-    def ntt(self, f: Sequence[int]) -> list[int]:
+    def ntt(self, f: Sequence[int], butterfly: Butterfly = dit_butterfly) -> list[int]:
         """FIPS 203, Algorithm 9."""
         f = list(f)
         for i in range(1, 1 << self.layers):
             for j, k in self._pairs(i):
-                t = self.zetas[i] * f[k]
-                f[j], f[k] = (f[j] + t) % self.q, (f[j] - t) % self.q
+                f[j], f[k] = butterfly(f[j], f[k], self.zetas[i], self.q)
         return f
 
-    def intt(self, f: Sequence[int]) -> list[int]:
-        """FIPS 203, Algorithm 10."""
+    def intt(self, f: Sequence[int], butterfly: Butterfly = dif_butterfly) -> list[int]:
+        """FIPS 203, Algorithm 10, with its last scaling done as a halving in each layer."""
         f = list(f)
         for i in reversed(range(1, 1 << self.layers)):
-            zeta = pow(self.zetas[i], -1, self.q)
+            twiddle = pow(2 * self.zetas[i], -1, self.q)
             for j, k in self._pairs(i):
-                f[j], f[k] = (f[j] + f[k]) % self.q, zeta * (f[j] - f[k]) % self.q
-        scale = pow(2, -self.layers, self.q)
-        return [x * scale % self.q for x in f]
+                f[j], f[k] = butterfly(f[j], f[k], twiddle, self.q)
+        return f
 
     def multiply_ntts(self, f: Sequence[int], g: Sequence[int]) -> list[int]:
         """FIPS 203, Algorithms 11 and 12."""

@@ -1,0 +1,1 @@
+"""A file of proofs for each part of the core."""

@@ -1,0 +1,128 @@
+"""Of the whole core's netlist: where secrets can flow, and that a wipe leaves none."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from trellium.control.registers import SETTLE_CYCLES
+from trellium.core import Core
+from trellium.isa.profile import PROFILES, Profile
+
+from ..flows import MEMORY, ONE, PUBLIC, SECRET, ZERO, Knowledge, reach
+from ..netlist import Bit, Netlist
+from ..proof import PROVEN, Proof, Verdict
+
+# The only ways from data into control. Within its block, each carries just what the design declassifies.
+DECLASSIFIED = {
+    "fetcher.port__data": "the program, which is trusted; `wishbone` proves that no other data gets there",
+    "unpacker.rejections": "which fields a rejection sampler drops",
+    "sequencer.tested_flag": "the flag that a `check` or a `branch` names",
+    "packer.indexer.words__payload": "the challenge's hash",
+    "packer.indexer.read__data": "the challenge, and the hints of a signature",
+}
+MEMORIES = ("polynomials", "scratch", "twiddles")
+
+
+class WholeCore(Proof):
+    effort = 20
+
+    def __init__(self, name: str, profile: Profile) -> None:
+        super().__init__(name)
+        self.profile = profile
+
+    def netlist(self, folder: Path) -> Netlist:
+        return Netlist(Core(self.profile), folder, "opt_expr -keepdc; opt_clean; memory_collect")
+
+    def refuted(self, detail: str, lines: list[str], folder: Path) -> Verdict:
+        (trace := folder / "counterexample.txt").write_text("\n".join(lines) + "\n")
+        return Verdict("refuted", detail, str(trace))
+
+
+def _path(cell: str) -> str:
+    return cell.removeprefix("$flatten").replace("\\", "")
+
+
+class Timing(WholeCore):
+    """No wire leads from the data that the core reads to anything that shows in its timing or its addresses,
+    except through `DECLASSIFIED`. So two runs that agree on those agree, cycle for cycle, on every port but
+    the bus's write data, and on each memory's addresses and read enables.
+    """
+
+    def prove(self, folder: Path) -> Verdict:
+        netlist = self.netlist(folder)
+        cuts = [(name.rpartition(".")[0] + ".", set(netlist.bits(name))) for name in DECLASSIFIED]
+
+        def is_cut(cell: str, bit: Bit) -> bool:
+            return any(bit in bits and _path(cell).startswith(block) for block, bits in cuts)
+
+        reached = reach(netlist, netlist.bits("dma__dat_r"), is_cut)
+        shown = {name: port["bits"] for name, port in netlist.ports.items() if port["direction"] == "output"}
+        if not reached.keys() >= {*shown.pop("dma__dat_w"), *netlist.bits("lanes.datapath.scalar")}:
+            return Verdict("undecided", "secrets do not even reach the lanes and the output")
+        for name, cell in netlist.cells.items():
+            if cell["type"] == MEMORY:
+                shown |= {
+                    f"{name}'s {port}": cell["connections"][port] for port in ("RD_ADDR", "RD_EN", "WR_ADDR")
+                }
+        for name, bits in shown.items():
+            for bit in (bit for bit in bits if bit in reached):
+                way: list[Bit] = [bit]
+                while (earlier := reached[way[-1]]) is not None:
+                    way.append(earlier)
+                names = dict.fromkeys(name for name in map(netlist.name_of, reversed(way)) if name)
+                return self.refuted(f"{name} depends on a secret", list(names), folder)
+        return PROVEN
+
+
+class Wipe(WholeCore):
+    """After the settling time, no register and no buffer depends on what it held before, or on the bus.
+
+    It starts where the memories' and the lifecycle's proofs leave off: the memories are clean and stay so, no
+    program runs, and `age` counts. The CPU's registers and the program's queue never see data.
+    """
+
+    def prove(self, folder: Path) -> Verdict:
+        netlist = self.netlist(folder)
+        knowledge = Knowledge(netlist)
+        own = [cell for name, cell in netlist.cells.items() if _path(name).startswith("registers.")]
+        given = {bit: PUBLIC for cell in own for bit in cell["connections"].get("Q", [])}
+        levels = {
+            "rst": ZERO,
+            "registers.running": ZERO,
+            "registers.wiping": ONE,
+            "program_reset": ONE,
+            "work_reset": ONE,
+        }
+        for memory in MEMORIES:
+            levels |= {
+                f"{memory}.sweep.clean": ONE,
+                f"{memory}.sweep.used": ZERO,
+                f"{memory}.sweep.address": ZERO,
+            }
+        given |= {bit: level for name, level in levels.items() for bit in netlist.bits(name)}
+        clean = [name for name in knowledge.rows if _path(name).startswith((*MEMORIES, "fetcher."))]
+
+        for age in range(SETTLE_CYCLES):
+            knowledge.rows |= {name: [PUBLIC] * len(knowledge.rows[name]) for name in clean}
+            counted = {bit: age >> place & 1 for place, bit in enumerate(netlist.bits("registers.age"))}
+            knowledge.tick(given | counted)
+            if age == 0 and SECRET not in (
+                knowledge.values[bit] for bit in netlist.bits("lanes.datapath.lane0.y0")
+            ):
+                return Verdict("undecided", "the lanes held no secret to begin with")
+
+        bits = knowledge.secret_registers() - given.keys()
+        left = [
+            name
+            for name, net in netlist.names.items()
+            if not net["hide_name"] and bits.intersection(net["bits"])
+        ]
+        left += [name for name, rows in knowledge.rows.items() if SECRET in rows and name not in clean]
+        if bits or left:
+            return self.refuted(f"a wipe leaves {', '.join(sorted(left, key=len)[:4])}", left, folder)
+        return PROVEN
+
+
+def proofs() -> Iterator[Proof]:
+    for name, profile in PROFILES.items():
+        yield Timing(f"{name}-timing", profile)
+        yield Wipe(f"{name}-wipe", profile)

@@ -1,0 +1,10 @@
+"""Every proof, by name."""
+
+from .blocks import arithmetic, codecs, control, dma, keccak, lanes, memories, positions, secrecy, transforms
+from .proof import Proof
+
+PARTS = (arithmetic, memories, lanes, transforms, keccak, codecs, positions, control, dma, secrecy)
+
+
+def all_proofs() -> dict[str, Proof]:
+    return {proof.name: proof for part in PARTS for proof in part.proofs()}

@@ -1,0 +1,34 @@
+"""What an instruction reads and writes, on integers or Amaranth values. The tests hold the model to it."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from trellium.isa import rules
+from trellium.isa.table import FLAG, SINK, Operation, Sink
+
+RESOURCES = ("slot", "word", "flag", "sponge", "table", "scalar")
+
+
+def effects(
+    operation: Operation, i: Any, words: Any, slot: Any, word: Any, flag: Any
+) -> dict[str, tuple[Any, Any]]:
+    """For each resource, whether the instruction may read it and whether it may write it."""
+    name, reads, writes = operation.mnemonic, operation.reads, operation.writes
+    comparing = i.sink == Sink.COMPARE if SINK in operation.operands else False
+
+    def has_slot(names: tuple[str, ...]) -> Any:
+        named = [
+            (getattr(i, x) == slot) & rules.uses_slot(operation, i, x) for x in rules.SLOTS if x in names
+        ]
+        return reduce(or_, named, False)
+
+    inside = (i.address <= word) & (word < i.address + words) if "scratch" in reads + writes else False
+    own_flag = (i.flag == flag) & (flag != 0) if FLAG in operation.operands else False
+    sets_flag = comparing if SINK in operation.operands else name != "check"
+    return {
+        "slot": (has_slot(reads), has_slot(writes)),
+        "word": (inside, inside & (comparing == 0) if "scratch" in writes else False),
+        "flag": (own_flag, own_flag & sets_flag),
+        "scalar": (i.scalar if name == "scale" else "scalar" in reads, "scalar" in writes),
+    } | {single: (single in reads, single in writes) for single in ("sponge", "table")}

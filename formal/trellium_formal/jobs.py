@@ -1,0 +1,52 @@
+"""What a unit may assume of the sequencer: its job, and the ring."""
+
+from typing import Any
+
+from amaranth import Signal, Value
+
+from trellium.control.decoder import CONTEXT
+from trellium.isa import rules
+from trellium.isa.profile import MAX_LOG_N, MIN_LOG_N, Profile
+from trellium.isa.table import BY_MNEMONIC
+from trellium.job import CONFIG, is_one_of
+from trellium.pipeline import any_of, low_bits, pick
+
+from .harness import Harness
+
+
+def job_contract(harness: Harness, job: Any) -> Value:
+    """The promise of `Job`, which the scoreboard's proof asserts and each unit's proof assumes."""
+    same = harness.past(Value.cast(job.instruction)) == Value.cast(job.instruction)
+    still = same & (harness.past(job.words) == job.words) & harness.since_reset(1)
+    running, ending = harness.past(job.run & ~job.done), harness.past(job.run & job.done)
+    return (~job.run | still) & (~running | job.run) & (~ending | ~job.run)
+
+
+def any_job(harness: Harness, job: Any) -> Any:
+    harness.assume(job_contract(harness, job))
+    return job.instruction
+
+
+def any_ring(harness: Harness, profile: Profile) -> tuple[Any, Any]:
+    """The units' configuration and the rules' context, for any size in either mode."""
+    config = Signal(CONFIG)
+    context = Signal(CONTEXT)
+    chosen = harness.fixed(CONFIG)
+    narrow, layers = chosen.modulus.narrow, chosen.layers
+    harness.assume(layers + narrow >= MIN_LOG_N, layers + narrow <= MAX_LOG_N)
+    harness.m.d.comb += [
+        config.eq(chosen),
+        config.last_row.eq(low_bits(layers, MAX_LOG_N) >> profile.log_lanes),
+        context.q.eq(profile.moduli[0] if profile.moduli else 3),
+        context.narrow.eq(narrow),
+        context.log_n.eq(layers + narrow),
+        context.slot_limit.eq(pick([profile.slots(1 << k) for k in range(16)], layers)),
+    ]
+    return config, rules.Context(**{name: context[name] for name, _ in CONTEXT})
+
+
+def is_legal(i: Any, mnemonic: str, context: Any, profile: Profile) -> Value:
+    """Whether the decoder passes `i` as this instruction."""
+    operation = BY_MNEMONIC[mnemonic]
+    faults = rules.faults(operation, i, context, 0, profile).values()
+    return is_one_of(i, mnemonic) & ((Value.cast(i) & ~operation.mask) == 0) & (any_of(faults) == 0)

@@ -1,0 +1,40 @@
+"""What a proof is, whichever tool checks it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`refuted` comes only with a counterexample. Whatever else keeps a proof from passing is `undecided`."""
+
+    outcome: Literal["proven", "refuted", "undecided"]
+    detail: str = ""
+    trace: str | None = None
+
+
+PROVEN = Verdict("proven")
+
+
+class Proof(ABC):
+    """One claim about the gateware, checked by one tool."""
+
+    # Roughly how many seconds it takes, so that the long ones can start first.
+    effort = 5
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def prove(self, folder: Path) -> Verdict:
+        """Checks the claim, and that it is not empty. Files are left in `folder`."""
+
+    def refute(self, folder: Path) -> Verdict:
+        """Only looks for a counterexample."""
+        return self.prove(folder)
+
+    def subjects(self) -> list[Any]:
+        """The components that this proof is about."""
+        return []
