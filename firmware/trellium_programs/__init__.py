@@ -1,15 +1,7 @@
 """The schemes, each written once against the program builder."""
 
-from trellium.isa.builder import Program
-
 from . import ml_dsa, ml_kem, sha3
 from .scheme import Scheme
-
-
-def tr_from_seed(p: Program, params: ml_dsa.Parameters) -> None:
-    """The public key's hash, which starts a streamed message, for a caller with no room for the keys."""
-    _, sk = ml_dsa.expand_seed(p, params)
-    p.output("tr", ml_dsa.HASH_BYTES).write(sk.tr)
 
 
 # A family has one C header, and one struct that lists a set's programs.
@@ -17,7 +9,7 @@ FAMILIES = {
     family: {name: Scheme(parameters, sources) for name, parameters in sets.items()}
     for family, sets, sources in (
         ("ml_kem", ml_kem.PARAMETER_SETS, ml_kem.SOURCES),
-        ("ml_dsa", ml_dsa.PARAMETER_SETS, (*ml_dsa.SOURCES, tr_from_seed)),
+        ("ml_dsa", ml_dsa.PARAMETER_SETS, ml_dsa.SOURCES),
         ("sha3", sha3.PARAMETER_SETS, sha3.SOURCES),
     )
 }

@@ -247,6 +247,12 @@ def public_key(p: Program, params: Parameters) -> None:
     p.output("pk", params.pk_bytes).write(*pk)
 
 
+def tr_from_seed(p: Program, params: Parameters) -> None:
+    """The public key's hash, which starts a streamed message, for a caller with no room for the keys."""
+    _, sk = expand_seed(p, params)
+    p.output("tr", HASH_BYTES).write(sk.tr)
+
+
 def sign(p: Program, params: Parameters) -> None:
     make_signature(p, params, read_sk(p, params), message_inputs(p))
 
@@ -271,4 +277,4 @@ def verify_mu(p: Program, params: Parameters) -> None:
     check_signature(p, params, external_mu=True)
 
 
-SOURCES = (keygen, public_key, sign, sign_mu, sign_from_seed, sign_mu_from_seed, verify, verify_mu)
+SOURCES = (keygen, public_key, sign, sign_mu, sign_from_seed, sign_mu_from_seed, verify, verify_mu, tr_from_seed)

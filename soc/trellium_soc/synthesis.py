@@ -16,6 +16,8 @@ from .verilog import MODULE, core_verilog
 
 TARGET_MHZ = 75
 ECP5_DEVICE = ("--85k", "--package", "CABGA381", "--speed", "6")
+# The defaults leave DSP blocks far from their registers, and pack the memory's multiplexers too tightly.
+PLACER = ("--placer-heap-beta", "0.75", "--placer-heap-timingweight", "30", "--placer-heap-critexp", "3")
 # How many LUTs an Artix-7 cell takes, for those that are not one plain LUT.
 XC7_LUTS = {
     "INV": 1,
@@ -66,8 +68,7 @@ def measure_ecp5(verilog: Path) -> dict[str, Any]:
         f"synth_ecp5 -nowidelut -no-rw-check -top {MODULE} -json netlist.json; tee -o stat.json stat -json"
     )
     netlist = _synthesise(verilog, "ecp5", script, "Synthesising for ECP5")[0] / "netlist.json"
-    options = [
-        *ECP5_DEVICE,
+    options = [*ECP5_DEVICE, *PLACER,
         "--out-of-context",
         "--freq",
         str(TARGET_MHZ),

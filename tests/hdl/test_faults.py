@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from kyber_py.ml_kem import ML_KEM_512
 
+from dilithium_py.ml_dsa import ML_DSA_44
 from hdl.bench import BUFFERS_AT, PROGRAM_AT, bench_for
 from trellium.isa import model
 from trellium.isa import registers as r
@@ -211,6 +212,25 @@ def test_nothing_secret_is_left(bench, how):
             states.append(bench.state())
         assert states[0] == states[1]
         assert_works(bench)
+
+
+def test_signing_leaves_nothing_secret(bench):
+    """Keys that differ only in their secret vectors, stopped at the same cycle before the first check."""
+    image = SCHEMES["ML-DSA-44"].build("sign_mu", FLEX)
+    for cycle in range(500, 10_000, 700):
+        states = []
+        for seed in (bytes(32), bytes(range(32))):
+            bench.reset()
+            bench.wait_for_wipe()
+            sk = bytes(128) + ML_DSA_44.key_derive(seed)[1][128:]
+            bench.prepare(image, {"sk": sk, "mu": bytes(64), "rnd": bytes(32)})
+            bench.start()
+            bench.tick(cycle)
+            bench.command("abort")
+            assert bench.finish().status == Status.ABORTED
+            bench.tick(3000)
+            states.append(bench.state())
+        assert states[0] == states[1]
 
 
 def test_a_start_during_the_wipe_waits_for_it(bench):

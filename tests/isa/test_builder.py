@@ -116,6 +116,23 @@ def test_more_polynomials_than_slots_pass_through():
     assert len(set(fields(run(p, seed=bytes(32))["sum"], 14))) > 20
 
 
+@pytest.mark.parametrize(("limit", "status"), [(60, Status.OK), (3, Status.TOO_MANY_ATTEMPTS)])
+def test_a_retry_ends_with_its_first_good_attempt(limit, status):
+    p = Program(FLEX)
+    p.use_ring(ML_DSA_RING)
+    with p.retry(limit, step=2) as attempt:
+        f = p.decode_centred(p.shake256(Nonce(attempt.index, 2)), 10, 512)
+        f = p.below(f, 510, otherwise=(failed := attempt.flag()))
+        attempt.again_if(failed)
+    p.output("f", 320).write(p.encode(f, 10, top=512))
+    image = p.build()
+    drawn = [hashlib.shake_256((2 * k).to_bytes(2, "little")).digest(320) for k in range(60)]
+    good = next(k for k, data in enumerate(drawn) if all(abs(512 - x) < 510 for x in fields(data, 10)))
+    for result in (model.run(image, {}), bench_for(FLEX).run(image, {})):
+        assert (result.status, result.retries) == (status, min(good, limit))
+        assert status != Status.OK or result.outputs == {"f": drawn[good]}
+
+
 def secret(p):
     return p.input("secret", 32).read()
 
@@ -153,6 +170,18 @@ def too_many_polynomials(p):
     p.output("out", 384).write(p.encode(p.dot(fs, [sum(fs[1:], fs[0])] * len(fs)), 12))
 
 
+def retry_on_a_secret(p):
+    hidden = secret(p)
+    with p.retry(2) as attempt:
+        attempt.again_if(p.differs([p.sha3_256(b"")], [hidden]))
+
+
+def output_in_an_attempt(p):
+    out = p.output("out", 32)
+    with p.retry(1):
+        out.write(p.sha3_256(b""))
+
+
 def use_after_comparing(p):
     digest = p.sha3_256(b"")
     p.differs([digest], [p.constant(bytes(32))])
@@ -170,6 +199,11 @@ REFUSALS = {
     "at most 7 buffers": lambda p: [p.input(str(i), 1) for i in range(8)],
     "there is one sponge": hashes_in_a_knot,
     "more than the 128 polynomials": too_many_polynomials,
+    "a retry would depend on a secret": retry_on_a_secret,
+    "must outlast the attempt": output_in_an_attempt,
+    "needs wide lanes": lambda p: p.small(p.shake256(), 2),
+    "has a fixed length": lambda p: p.shake256(p.input("data", 8)),
+    "output out is never written": lambda p: p.output("out"),
     "no longer exist": use_after_comparing,
     "not 32 bytes": lambda p: p.decode(secret(p), 12),
     "from 1 to 12 bits": lambda p: p.binomial(p.shake256(), 7),

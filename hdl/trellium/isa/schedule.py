@@ -1,7 +1,10 @@
 """Orders a block's instructions for a profile's units."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from math import inf
 from random import Random
 
 from .graph import Dependencies, Node, Region, Slot, Storage
@@ -14,6 +17,7 @@ from .timing import Clock, cost_of
 PATIENCE = 12
 # Orders tried for a block, times its instructions.
 SEARCH_EFFORT = 8000
+SEED_WORDS = 16
 # Work that a branch waits for goes ahead of work that the branch may throw away.
 BRANCH_URGENCY = 500
 
@@ -91,21 +95,48 @@ class Scheduler:
         return gates
 
     def best(self, budget: Budget) -> list[Booking]:
-        """Starts from the longest path to the end, and keeps each random change that is no slower."""
-        priorities = [0.0] * len(self.nodes)
-        for number in reversed(self.order):
-            later = max((priorities[other] for other in self.after[number]), default=0)
-            urgency = BRANCH_URGENCY * (self.nodes[number].mnemonic == "branch")
-            priorities[number] = self.costs[number].cycles + urgency + later
-        scale = max(priorities, default=0) - BRANCH_URGENCY * sum(n.mnemonic == "branch" for n in self.nodes)
-        random, best = Random(0), self._list_schedule(priorities, budget)
-        for _ in range(min(SEARCH_EFFORT // max(len(self.nodes), 1), 2 * len(self.nodes))):
-            spread = random.choice((0.02, 0.05, 0.15)) * scale
-            changed = [p + random.gauss(0, spread) * (random.random() < 0.2) for p in priorities]
+        """Takes the best of a few rules, then keeps each random change to its priorities that is no slower."""
+        tried = [(self._list_schedule(priorities, budget), priorities) for priorities in self._rules()]
+        best, priorities = min(tried, key=lambda pair: _expense(pair[0]))
+        random, count = Random(0), len(self.nodes)
+        for _ in range(min(SEARCH_EFFORT // max(count, 1), 2 * count)):
+            # An instruction moves up only with all that it needs, and down with all that needs it.
+            amount = random.choice((-1, 1)) * random.choice((0.03, 0.1, 0.3)) * finish(best)
+            moved = self._closure(random.randrange(count), self.before if amount > 0 else self.after)
+            changed = [priority + amount * (number in moved) for number, priority in enumerate(priorities)]
             bookings = self._list_schedule(changed, budget)
             if _expense(bookings) <= _expense(best):
                 priorities, best = changed, bookings
         return best
+
+    def _closure(self, start: int, edges: Sequence[Iterable[int]]) -> set[int]:
+        found, waiting = {start}, [start]
+        while waiting:
+            new = set(edges[waiting.pop()]) - found
+            found |= new
+            waiting += new
+        return found
+
+    def _rules(self) -> Iterator[list[float]]:
+        """The longest path to the end keeps every unit fed, but finishes all results at once and late. So it
+        is also tried with more and more regard for the order in which the source first needs each result."""
+        paths = [0.0] * len(self.nodes)
+        for number in reversed(self.order):
+            later = max((paths[other] for other in self.after[number]), default=0)
+            paths[number] = self.costs[number].cycles + BRANCH_URGENCY * (self.nodes[number].mnemonic == "branch") + later
+        # A seed takes next to no time to load, and the sponge has nothing to do without it.
+        for number, (cost, before) in enumerate(zip(self.costs, self.before, strict=True)):
+            if cost.unit == Unit.DMA and cost.words <= SEED_WORDS and not before:
+                paths[number] += max(paths)
+        yield paths
+
+        # Each instruction is due when the lanes, working in the source's order, would come to need it.
+        work = accumulate(cost.steps * cost.passes for cost in self.costs)
+        due = [time if cost.unit == Unit.LANES or not after else inf for time, cost, after in zip(work, self.costs, self.after, strict=True)]
+        for number in reversed(self.order):
+            due[number] = min([due[number], *(due[other] for other in self.after[number])])
+        for weight in (0.25, 0.5, 1, 4):
+            yield [path - weight * time for path, time in zip(paths, due, strict=True)]
 
     def _list_schedule(self, priorities: list[float], budget: Budget) -> list[Booking]:
         nodes, costs, clock = self.nodes, self.costs, Clock(len(self.profile.queues))

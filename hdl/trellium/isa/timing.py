@@ -9,15 +9,15 @@ from .rings import RingLayout
 from .table import STREAM_BYTES, End, Map, Unit
 
 # Cycles, read off the RTL's timeline.
-FIRST_ISSUE = 12
+FIRST_ISSUE = 28
 ISSUE = 2
-HANDOVER = 2
-TRANSFER_OVERHEAD = 11
-ABSORB_OVERHEAD = 9
-UNPACK_OVERHEAD = 15
-PACK_OVERHEAD = 16
+HANDOVER = 1
+TRANSFER_OVERHEAD = 17
+ABSORB_OVERHEAD = 11
+UNPACK_OVERHEAD = 17
+PACK_OVERHEAD = 18
 SQUEEZE_OVERHEAD = 7
-LANE_START = 3
+LANE_START = 6
 LANE_DRAIN = 15
 CHECK = 5
 # What the indexer takes in any case, for each position, and for each row.
