@@ -3,7 +3,6 @@
 from . import ml_dsa, ml_kem, sha3
 from .scheme import Scheme
 
-
 # A family has one C header, and one struct that lists a set's programs.
 FAMILIES = {
     family: {name: Scheme(parameters, sources) for name, parameters in sets.items()}

@@ -277,4 +277,14 @@ def verify_mu(p: Program, params: Parameters) -> None:
     check_signature(p, params, external_mu=True)
 
 
-SOURCES = (keygen, public_key, sign, sign_mu, sign_from_seed, sign_mu_from_seed, verify, verify_mu, tr_from_seed)
+SOURCES = (
+    keygen,
+    public_key,
+    sign,
+    sign_mu,
+    sign_from_seed,
+    sign_mu_from_seed,
+    verify,
+    verify_mu,
+    tr_from_seed,
+)

@@ -68,7 +68,9 @@ def measure_ecp5(verilog: Path) -> dict[str, Any]:
         f"synth_ecp5 -nowidelut -no-rw-check -top {MODULE} -json netlist.json; tee -o stat.json stat -json"
     )
     netlist = _synthesise(verilog, "ecp5", script, "Synthesising for ECP5")[0] / "netlist.json"
-    options = [*ECP5_DEVICE, *PLACER,
+    options = [
+        *ECP5_DEVICE,
+        *PLACER,
         "--out-of-context",
         "--freq",
         str(TARGET_MHZ),

@@ -6,9 +6,9 @@ from functools import cache
 from random import Random
 
 import pytest
+from dilithium_py.ml_dsa import ML_DSA_44
 from kyber_py.ml_kem import ML_KEM_512
 
-from dilithium_py.ml_dsa import ML_DSA_44
 from hdl.bench import BUFFERS_AT, PROGRAM_AT, bench_for
 from trellium.isa import model
 from trellium.isa import registers as r

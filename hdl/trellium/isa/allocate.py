@@ -91,7 +91,11 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
         else:
             share = layout.rows / 2 / cycles
             for (x_name, x), (y_name, y) in combinations(slots.items(), 2):
-                add(x, y, *((cost.steps / 4, 0) if "d" in (x_name, y_name) else (cost.steps * W[2], cost.steps)))
+                add(
+                    x,
+                    y,
+                    *((cost.steps / 4, 0) if "d" in (x_name, y_name) else (cost.steps * W[2], cost.steps)),
+                )
         traffic += [(slot, booking, booking.start, booking.end, share) for slot in slots.values()]
     traffic.sort(key=lambda use: use[2])
     for place, (x, first, _, end, share) in enumerate(traffic):
@@ -100,7 +104,20 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
                 break
             if first is not second:
                 both_lanes = min(first.queue, second.queue) >= Unit.LANES
-                add(x, y, (min(end, other_end) - other_start) * share * other_share * (W[0] if both_lanes else W[1] if "table" in first.node.operands or "table" in second.node.operands else W[3]))
+                add(
+                    x,
+                    y,
+                    (min(end, other_end) - other_start)
+                    * share
+                    * other_share
+                    * (
+                        W[0]
+                        if both_lanes
+                        else W[1]
+                        if "table" in first.node.operands or "table" in second.node.operands
+                        else W[3]
+                    ),
+                )
     return costs
 
 

@@ -22,7 +22,13 @@ def _lines() -> Iterator[str]:
     yield "Made by `python -m trellium.isa.manual`. An instruction is 64 bits, little-endian, and bits that it does"
     yield "not use must be 0. `hdl/trellium/isa/rules.py` lists what else makes one impossible."
     instructions = (
-        (op.opcode, f"`{op.mnemonic}`", Unit(op.unit).name.lower(), " ".join(x.name for x in op.operands), op.meaning)
+        (
+            op.opcode,
+            f"`{op.mnemonic}`",
+            Unit(op.unit).name.lower(),
+            " ".join(x.name for x in op.operands),
+            op.meaning,
+        )
         for op in OPERATIONS
     )
     yield from _table("Instructions", "Opcode, Name, Unit, Operands, Does", instructions)
@@ -49,7 +55,9 @@ def _lines() -> Iterator[str]:
         for field in register.fields
     )
     yield from _table("Registers", "Offset, Register, Access, Field, Bits, Meaning", fields)
-    yield from _table("Statuses", "Code, Name, Meaning", ((s.value, f"`{s.name}`", s.meaning) for s in Status))
+    yield from _table(
+        "Statuses", "Code, Name, Meaning", ((s.value, f"`{s.name}`", s.meaning) for s in Status)
+    )
 
 
 def reference() -> str:

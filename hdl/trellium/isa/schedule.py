@@ -95,7 +95,8 @@ class Scheduler:
         return gates
 
     def best(self, budget: Budget) -> list[Booking]:
-        """Takes the best of a few rules, then keeps each random change to its priorities that is no slower."""
+        """Takes the best of a few rules, then keeps each random change to its priorities that is no
+        slower."""
         tried = [(self._list_schedule(priorities, budget), priorities) for priorities in self._rules()]
         best, priorities = min(tried, key=lambda pair: _expense(pair[0]))
         random, count = Random(0), len(self.nodes)
@@ -123,7 +124,9 @@ class Scheduler:
         paths = [0.0] * len(self.nodes)
         for number in reversed(self.order):
             later = max((paths[other] for other in self.after[number]), default=0)
-            paths[number] = self.costs[number].cycles + BRANCH_URGENCY * (self.nodes[number].mnemonic == "branch") + later
+            paths[number] = (
+                self.costs[number].cycles + BRANCH_URGENCY * (self.nodes[number].mnemonic == "branch") + later
+            )
         # A seed takes next to no time to load, and the sponge has nothing to do without it.
         for number, (cost, before) in enumerate(zip(self.costs, self.before, strict=True)):
             if cost.unit == Unit.DMA and cost.words <= SEED_WORDS and not before:
@@ -132,7 +135,10 @@ class Scheduler:
 
         # Each instruction is due when the lanes, working in the source's order, would come to need it.
         work = accumulate(cost.steps * cost.passes for cost in self.costs)
-        due = [time if cost.unit == Unit.LANES or not after else inf for time, cost, after in zip(work, self.costs, self.after, strict=True)]
+        due = [
+            time if cost.unit == Unit.LANES or not after else inf
+            for time, cost, after in zip(work, self.costs, self.after, strict=True)
+        ]
         for number in reversed(self.order):
             due[number] = min([due[number], *(due[other] for other in self.after[number])])
         for weight in (0.25, 0.5, 1, 4):
