@@ -215,7 +215,6 @@ def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
     for f in z:
         p.below(f, params.gamma1 - params.beta, otherwise=invalid)
     hints = p.decode_hint(signature, params.omega, params.k, malformed=invalid)
-    p.check(invalid, Status.BAD_SIGNATURE)
 
     vector = [*(p.ntt(f) for f in z), p.ntt(p.in_ball(p.shake256(c_tilde), params.tau)) * -(1 << D)]
     w1 = []
@@ -224,6 +223,7 @@ def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
         w1.append(p.use_hint(hints, r, p.intt(p.dot(row, vector)), params.buckets))
     packed_w1 = encode_w1(p, params, w1)
     mu = representative(p, p.shake256(pk).read(HASH_BYTES), message)
+    p.check(invalid, Status.BAD_SIGNATURE)
     p.check(
         p.differs([commitment_hash(p, params, mu, packed_w1)], [c_tilde]),
         Status.BAD_SIGNATURE,

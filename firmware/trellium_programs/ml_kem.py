@@ -85,7 +85,7 @@ def pke_decrypt(p: Program, params: Parameters, dk_pke: list[Bytes], c: list[Byt
     u = [p.decompress(part, params.du) for part in c[:-1]]
     v = p.decompress(c[-1], params.dv)
     s = [p.decode(part, 12) for part in dk_pke]
-    w = v - p.intt(p.dot(s, [p.ntt(f) for f in u]))
+    w = v - p.intt(p.dot([p.ntt(f) for f in u], s))
     return p.compress(w, 1)
 
 

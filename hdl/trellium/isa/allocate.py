@@ -14,7 +14,6 @@ from .timing import cost_of
 # and a new writer must wait for the old readers.
 MARGIN = 100
 SWEEPS = 4
-W = [2, 6, 0.1, 2]
 
 
 class NoRoom(ProgramError):
@@ -94,7 +93,7 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
                 add(
                     x,
                     y,
-                    *((cost.steps / 4, 0) if "d" in (x_name, y_name) else (cost.steps * W[2], cost.steps)),
+                    *((cost.steps / 4, 0) if "d" in (x_name, y_name) else (cost.steps * 0.1, cost.steps)),
                 )
         traffic += [(slot, booking, booking.start, booking.end, share) for slot in slots.values()]
     traffic.sort(key=lambda use: use[2])
@@ -103,21 +102,10 @@ def _contention(bookings: list[Booking], layout: RingLayout) -> dict[Slot, dict[
             if other_start >= end:
                 break
             if first is not second:
-                both_lanes = min(first.queue, second.queue) >= Unit.LANES
-                add(
-                    x,
-                    y,
-                    (min(end, other_end) - other_start)
-                    * share
-                    * other_share
-                    * (
-                        W[0]
-                        if both_lanes
-                        else W[1]
-                        if "table" in first.node.operands or "table" in second.node.operands
-                        else W[3]
-                    ),
-                )
+                transforms = "table" in first.node.operands | second.node.operands
+                # A transform keeps both RAMs of its bank, and starves a codec that needs either.
+                weight = 6 if transforms and min(first.queue, second.queue) < Unit.LANES else 2
+                add(x, y, (min(end, other_end) - other_start) * share * other_share * weight)
     return costs
 
 
@@ -162,3 +150,13 @@ def place_slots(
             raise NoRoom(f"the program keeps more than the {layout.slots} polynomials that fit in memory")
         places[slot], kinds[slot] = place, place % (2 * banks)
     return places
+
+
+def free_slots(
+    slot: Storage, lives: dict[Storage, Life], places: dict[Storage, int], layout: RingLayout
+) -> list[int]:
+    """For each other bank and side, the lowest slot that the polynomial could move to with room to spare."""
+    kinds = 2 * layout.profile.banks
+    taken = {places[x] for x in lives if isinstance(x, Slot) and lives[x].meets(lives[slot], MARGIN)}
+    free = ([n for n in range(kind, layout.slots, kinds) if n not in taken] for kind in range(kinds))
+    return [numbers[0] for numbers in free if numbers and numbers[0] % kinds != places[slot] % kinds]

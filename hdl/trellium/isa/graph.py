@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from .rules import SLOTS
-from .table import BY_MNEMONIC, STREAM_BYTES, Accumulate, Operation, ProgramError, Sink
+from .table import BY_MNEMONIC, STREAM_BYTES, Operation, ProgramError, Sink
 
 
 @dataclass(eq=False)
@@ -148,61 +148,6 @@ class Block:
 
 def all_nodes(blocks: list[Block]) -> list[Node]:
     return [node for block in blocks for node in block.nodes + block.closing]
-
-
-def drop_unused(blocks: list[Block]) -> None:
-    writers = defaultdict(list)
-    for node in all_nodes(blocks):
-        for storage in node.writes():
-            writers[storage].append(node)
-    waiting = [node for node in all_nodes(blocks) if node.is_effect]
-    needed = set(waiting)
-    while waiting:
-        for storage in waiting.pop().reads():
-            found = [node for node in writers.pop(storage, []) if node not in needed]
-            needed.update(found)
-            waiting += found
-    for block in blocks:
-        block.nodes = [node for node in block.nodes if node in needed]
-
-
-def fuse(blocks: list[Block]) -> None:
-    """Lets additions ride on the pass before or after them."""
-    uses: dict[Storage, int] = defaultdict(int)
-    writes: dict[Storage, int] = defaultdict(int)
-    for node in all_nodes(blocks):
-        for storage in node.reads():
-            uses[storage] += 1
-        for storage in node.writes():
-            writes[storage] += 1
-
-    def is_sum(node: Node) -> bool:
-        return node.mnemonic == "scale" and node.operands.get("value") == 1 and "c" in node.operands
-
-    for block in blocks:
-        # Moving a pass later is safe only if nothing that it reads is ever overwritten.
-        movable: dict[Slot, Node] = {}
-        for node in list(block.nodes):
-            operands = node.operands
-            if is_sum(node) and operands["accumulate"] == Accumulate.ADD and operands["a"] not in movable:
-                operands["a"], operands["c"] = operands["c"], operands["a"]
-            inner = movable.get(operands.get("a"))  # type: ignore[arg-type]
-            if inner and is_sum(node) and "c" not in inner.operands:
-                kept = {name: operands[name] for name in ("d", "c", "accumulate")}
-                node.mnemonic, node.operands = inner.mnemonic, inner.operands | kept
-                block.nodes.remove(inner)
-            elif inner and is_sum(inner) and node.mnemonic in ("divide", "shift") and "c" not in operands:
-                operands |= {"a": inner.operands["c"], "c": inner.operands["a"]}
-                operands["accumulate"] = inner.operands["accumulate"]
-                block.nodes.remove(inner)
-            elif inner and is_sum(inner) and node.mnemonic == "limit" and "c" not in operands:
-                operands |= {name: inner.operands[name] for name in ("a", "c", "accumulate")}
-                block.nodes.remove(inner)
-            constant_inputs = all(writes[storage] == 1 for storage in node.reads()) and not node.extra
-            if node.mnemonic in ("scale", "multiply") and constant_inputs:
-                result = node.operands["d"]
-                if uses[result] == writes[result] == 1:
-                    movable[result] = node
 
 
 @dataclass

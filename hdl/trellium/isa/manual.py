@@ -19,8 +19,8 @@ def _bits(offset: int, width: int) -> str:
 def _lines() -> Iterator[str]:
     yield "# Instructions and registers"
     yield ""
-    yield "Made by `python -m trellium.isa.manual`. An instruction is 64 bits, little-endian, and bits that it does"
-    yield "not use must be 0. `hdl/trellium/isa/rules.py` lists what else makes one impossible."
+    yield "Made by `python -m trellium.isa.manual`. An instruction is 64 bits, little-endian, and bits that"
+    yield "it does not use must be 0. `hdl/trellium/isa/rules.py` lists what else makes one impossible."
     instructions = (
         (
             op.opcode,

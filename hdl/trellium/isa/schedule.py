@@ -13,11 +13,15 @@ from .rings import RingLayout
 from .table import ProgramError, Unit
 from .timing import Clock, cost_of
 
-# A more urgent instruction is worth keeping a unit idle for this long.
-PATIENCE = 12
+# How far ahead a more urgent instruction may be booked.
+PATIENCES = (12, 60, 150, 300)
+# An instruction fits into a gap if this much of it does.
+FIT = 0.4
 # Orders tried for a block, times its instructions.
-SEARCH_EFFORT = 8000
-SEED_WORDS = 16
+SEARCH_EFFORT = 2000
+SEED_WORDS = 8
+# A check holds up all that follows it, so it is placed well after its flag should be known.
+CHECK_SLACK = 150
 # Work that a branch waits for goes ahead of work that the branch may throw away.
 BRANCH_URGENCY = 500
 
@@ -94,19 +98,23 @@ class Scheduler:
             gates[members[0]] = {self.members[other][-1] for other in others}
         return gates
 
-    def best(self, budget: Budget) -> list[Booking]:
-        """Takes the best of a few rules, then keeps each random change to its priorities that is no
+    def propose(self, budget: Budget, variant: int) -> list[Booking]:
+        """Starts from one of a few rules, and keeps each random change to its priorities that is no
         slower."""
-        tried = [(self._list_schedule(priorities, budget), priorities) for priorities in self._rules()]
-        best, priorities = min(tried, key=lambda pair: _expense(pair[0]))
-        random, count = Random(0), len(self.nodes)
+        rules = list(self._rules())
+        priorities, patience = rules[variant % len(rules)], PATIENCES[variant % len(PATIENCES)]
+        best, random, count = (
+            self._list_schedule(priorities, patience, budget),
+            Random(variant),
+            len(self.nodes),
+        )
         for _ in range(min(SEARCH_EFFORT // max(count, 1), 2 * count)):
             # An instruction moves up only with all that it needs, and down with all that needs it.
             amount = random.choice((-1, 1)) * random.choice((0.03, 0.1, 0.3)) * finish(best)
             moved = self._closure(random.randrange(count), self.before if amount > 0 else self.after)
             changed = [priority + amount * (number in moved) for number, priority in enumerate(priorities)]
-            bookings = self._list_schedule(changed, budget)
-            if _expense(bookings) <= _expense(best):
+            bookings = self._list_schedule(changed, patience, budget)
+            if expense(bookings) <= expense(best):
                 priorities, best = changed, bookings
         return best
 
@@ -131,7 +139,6 @@ class Scheduler:
         for number, (cost, before) in enumerate(zip(self.costs, self.before, strict=True)):
             if cost.unit == Unit.DMA and cost.words <= SEED_WORDS and not before:
                 paths[number] += max(paths)
-        yield paths
 
         # Each instruction is due when the lanes, working in the source's order, would come to need it.
         work = accumulate(cost.steps * cost.passes for cost in self.costs)
@@ -141,10 +148,10 @@ class Scheduler:
         ]
         for number in reversed(self.order):
             due[number] = min([due[number], *(due[other] for other in self.after[number])])
-        for weight in (0.25, 0.5, 1, 4):
+        for weight in (0.5, 0, 4, 0.25, 1):
             yield [path - weight * time for path, time in zip(paths, due, strict=True)]
 
-    def _list_schedule(self, priorities: list[float], budget: Budget) -> list[Booking]:
+    def _list_schedule(self, priorities: list[float], patience: int, budget: Budget) -> list[Booking]:
         nodes, costs, clock = self.nodes, self.costs, Clock(len(self.profile.queues))
         waiting = [len(earlier) for earlier in self.before]
         ready = [number for number, count in enumerate(waiting) if count == 0]
@@ -164,17 +171,7 @@ class Scheduler:
                 n: max(operands_at[n], clock.earliest(nodes[n], costs[n], n in self.gates))
                 for n in affordable
             }
-            first = min(starts, key=starts.__getitem__)
-            rivals = [
-                n
-                for n in starts
-                if costs[n].unit == costs[first].unit and starts[n] <= starts[first] + PATIENCE
-            ]
-            # Whoever reads an open message holds up every later one.
-            number = max(
-                rivals, key=lambda n: (bool(nodes[n].message) and n not in self.gates, priorities[n])
-            )
-
+            number = self._choose(starts, priorities, patience)
             node, queue = nodes[number], clock.queue_for(costs[number])
             end = clock.run(node, costs[number], starts[number], number in self.gates)
             bookings.append(Booking(node, queue, starts[number], end))
@@ -190,18 +187,49 @@ class Scheduler:
                     and nodes[later].message is node.message
                     and node.operation.unit == Unit.ABSORB
                 ):
-                    operands_at[later] = max(operands_at[later], end)
+                    operands_at[later] = max(
+                        operands_at[later], end + CHECK_SLACK * (nodes[later].mnemonic == "check")
+                    )
                 waiting[later] -= 1
                 if waiting[later] == 0:
                     ready.append(later)
-        return bookings
+        return self._by_time(bookings) if budget.slots else bookings
+
+    def _choose(self, starts: dict[int, int], priorities: list[float], patience: int) -> int:
+        """The most urgent instruction that can start soon, unless another fits on its unit before it."""
+        nodes, costs = self.nodes, self.costs
+
+        def urgency(number: int) -> tuple[bool, float]:
+            # Whoever reads an open message holds up every later one.
+            return bool(nodes[number].message) and number not in self.gates, priorities[number]
+
+        soon = min(starts.values()) + patience
+        best = max((number for number in starts if starts[number] <= soon), key=urgency)
+        unit = costs[best].unit
+        fitting = (
+            n
+            for n in starts
+            if costs[n].unit == unit != Unit.ABSORB and starts[n] + costs[n].cycles * FIT <= starts[best]
+        )
+        return max(fitting, key=urgency, default=best)
+
+    def _by_time(self, bookings: list[Booking]) -> list[Booking]:
+        """Booking looks ahead, and the sequencer cannot. Each queue and the sponge keep their own order."""
+        numbers = {node: number for number, node in enumerate(self.nodes)}
+        times: dict[object, int] = {}
+        for booking in bookings:
+            lines = [("queue", booking.queue), *(["sponge"] if booking.node.message else [])]
+            earlier = [*lines, *(self.nodes[other] for other in self.before[numbers[booking.node]])]
+            time = max(booking.start, *(times.get(other, 0) for other in earlier))
+            times |= dict.fromkeys([booking.node, *lines], time)
+        return sorted(bookings, key=lambda booking: times[booking.node])
 
 
 def finish(bookings: list[Booking]) -> int:
     return max((booking.end for booking in bookings), default=0)
 
 
-def _expense(bookings: list[Booking]) -> float:
+def expense(bookings: list[Booking]) -> float:
     """An attempt mostly ends at one of its branches, so their times count as well as the last one's."""
     return (
         finish(bookings) + sum(booking.end for booking in bookings if booking.node.mnemonic == "branch") / 2

@@ -6,7 +6,7 @@ from math import ceil
 from ..spec.keccak import LANES, ROUNDS
 from .graph import Node
 from .rings import RingLayout
-from .table import STREAM_BYTES, End, Map, Unit
+from .table import SPANNED, STREAM_BYTES, End, Map, Unit
 
 # Cycles, read off the RTL's timeline.
 FIRST_ISSUE = 28
@@ -20,6 +20,7 @@ SQUEEZE_OVERHEAD = 7
 LANE_START = 6
 LANE_DRAIN = 15
 CHECK = 5
+TYPICAL_SPAN = 32
 # What the indexer takes in any case, for each position, and for each row.
 INDEXER = {"ball": (80, 9, 0), "scatter": (70, 11, 7), "gather": (5, 2, 86)}
 
@@ -33,6 +34,7 @@ class Cost:
     steps: int = 0
     passes: int = 0
     words: int = 0
+    rejects: bool = False
 
 
 def cost_of(node: Node, layout: RingLayout | None) -> Cost:
@@ -41,9 +43,11 @@ def cost_of(node: Node, layout: RingLayout | None) -> Cost:
         return Cost(unit, CHECK)
     if node.mnemonic in INDEXER:
         fixed, position, row = INDEXER[node.mnemonic]
-        return Cost(unit, fixed + position * operands["weight"] + row * operands.get("rows", 0), words=1)
+        cycles = fixed + position * operands["weight"] + row * operands.get("rows", 0)
+        return Cost(unit, cycles, words=1, rejects=node.mnemonic == "ball")
     if "width" not in operands and unit != Unit.LANES:
-        words = ceil(operands.get("length", 0) / STREAM_BYTES)
+        length = operands.get("length", 0)
+        words = ceil((TYPICAL_SPAN if length == SPANNED else length) / STREAM_BYTES)
         overhead = {
             Unit.DMA: words + TRANSFER_OVERHEAD,
             Unit.ABSORB: ABSORB_OVERHEAD,
@@ -63,7 +67,10 @@ def cost_of(node: Node, layout: RingLayout | None) -> Cost:
         tries = 16 / (16 - 16 % (2 * operands["value"] + 1))
     cycles = round(tries * layout.words / layout.profile.codec_words)
     words = round(tries * layout.ring.n * operands["width"] / (8 * STREAM_BYTES))
-    return Cost(unit, cycles + (UNPACK_OVERHEAD if unit == Unit.UNPACK else PACK_OVERHEAD), words=words)
+    overhead_cycles = UNPACK_OVERHEAD if unit == Unit.UNPACK else PACK_OVERHEAD
+    return Cost(
+        unit, cycles + overhead_cycles, words=words, rejects=operands.get("map") in (Map.REJECT, Map.SMALL)
+    )
 
 
 class Clock:
@@ -142,7 +149,7 @@ class Clock:
         last_block = self.output_ready + ROUNDS * ((self.read - 1) // self.rate)
         fetched = max(last_block + (self.read - 1) % self.rate, start + cost.words) + 2
         end = max(start + cost.cycles, fetched + SQUEEZE_OVERHEAD)
-        if node.operands.get("map") in (Map.REJECT, Map.SMALL) or node.mnemonic == "ball":
+        if cost.rejects:
             self.sponge_free = end
         else:
             self.sponge_free = max(fetched, start + cost.cycles * (cost.words - self.PREFETCH) // cost.words)
