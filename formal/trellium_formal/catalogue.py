@@ -1,9 +1,21 @@
 """Every proof, by name."""
 
-from .blocks import arithmetic, codecs, control, dma, keccak, lanes, memories, positions, secrecy, transforms
+from .blocks import (
+    arithmetic,
+    codecs,
+    control,
+    dma,
+    keccak,
+    lanes,
+    memories,
+    positions,
+    secrecy,
+    threads,
+    transforms,
+)
 from .proof import Proof
 
-PARTS = (arithmetic, memories, lanes, transforms, keccak, codecs, positions, control, dma, secrecy)
+PARTS = (arithmetic, memories, lanes, threads, transforms, keccak, codecs, positions, control, dma, secrecy)
 
 
 def all_proofs() -> dict[str, Proof]:

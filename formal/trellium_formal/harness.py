@@ -35,10 +35,13 @@ class Stub(wiring.Component):
     """Another block's ports with nothing behind them. The harness gives it that block's contract."""
 
     def __init__(self, block: wiring.Component) -> None:
+        self.reset = Signal()
         super().__init__(block.signature)
 
     def elaborate(self, platform: Any) -> Module:
-        return Module()
+        m = Module()
+        m.d.comb += self.reset.eq(ResetSignal())
+        return m
 
 
 class Inside:

@@ -72,7 +72,7 @@ def test_an_unknown_name_is_refused(capsys):
 
 
 def test_every_block_of_every_profile_has_its_proof():
-    *shipped, other = unproven([*PROFILES.values(), replace(FLEX, moduli=(7681,))])
+    *shipped, other = unproven([*PROFILES.values(), replace(FLEX, moduli=(7681,), rings=())])
     assert shipped == [set()] * len(PROFILES)
     assert {"ModularMultiplier((7681,))", "Butterfly((7681,))"} <= other
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 
 from trellium.isa.table import RATE, STREAM_BYTES, End
 from trellium.keccak.absorber import Absorber, LaneAligner
@@ -17,11 +17,19 @@ from ..jobs import any_job
 from ..proof import Proof
 
 
+def keeps_still(harness: Harness, permutation: Any, reset: Value, lane: Value) -> Value:
+    """The permutation's contract for a lane, apart from the round: zeros after a reset, and no change
+    unbidden."""
+    return Mux(
+        harness.past(reset), lane == 0, ~harness.past(~permutation.step) | (lane == harness.past(lane))
+    )
+
+
 class Round(Harness):
     """A step is the specification's round, with the block XORed in if it is taken."""
 
     depth = 2
-    reach = 3
+    reach = 4
     effort = 30
 
     def state(self, m: Module) -> None:
@@ -29,7 +37,8 @@ class Round(Harness):
         stepped = keccak_round(dut.state, dut.constant)
         for lane, new, block in zip(dut.state, stepped, dut.block, strict=True):
             expected = Mux(dut.step, Mux(dut.take, new ^ block, new)[:LANE_BITS], lane)
-            self.check("a round", lane == self.past(expected))
+            self.check("a round", lane == self.past(expected), keeps_still(self, dut, ResetSignal(), lane))
+        assert not any(keccak_round([0] * LANES, 0)), "a cleared state has to take its first block as it is"
         self.cover("a state", dut.state[0] != 0)
 
 
@@ -51,8 +60,11 @@ class Sponging(Harness):
         self.add(dut, dut.control)
         self.dut, self.lane = dut, self.fixed(range(LANES))
         self.assume(self.lane < LANES, self.holds_while_refused(dut.absorb))
-        state, before = pick(permutation.state, self.lane), self.past(pick(permutation.state, self.lane))
-        self.assume(~self.past(~permutation.step & ~dut.control.orders.clear) | (state == before))
+        self.narrow_search(self.lane == 0, dut.absorb.valid, dut.absorb.payload.rate == 1, ~dut.squeeze.release)
+        self.narrow_search(dut.squeeze.request, dut.absorb.payload.end != End.SAVE, dut.absorb.payload.data == 1)
+        state = wire(m, pick(permutation.state, self.lane))
+        self.assume(keeps_still(self, permutation, permutation.reset, state))
+        self.check("clearing resets the state", permutation.reset == dut.control.orders.clear)
         end, rate = self._blocks(m)
         self._output(m, state, *self._rounds(m, end, rate))
 

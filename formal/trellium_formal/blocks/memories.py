@@ -222,6 +222,8 @@ class ScratchBytes(MemoryHarness):
 class Prefetching(Harness):
     """The stream is the granted items in order, and there are `count` of them."""
 
+    reach = DEPTH + 8
+
     def __init__(self, name: str, width: int, latency: int) -> None:
         super().__init__(name)
         self.width, self.latency, self.depth = width, latency, latency + 1

@@ -21,47 +21,77 @@ from ..jobs import is_legal
 from ..proof import Proof
 
 
+class ByteContract:
+    """What `ByteAccess` is to the indexer. `found` is the word that a `get` in this cycle would find.
+
+    When it is next idle, it shows that `word` and the `byte` in it. A command `writes` byte `x`, or does not.
+    """
+
+    def __init__(self, m: Module, access: Any, found: Value, x: Value) -> None:
+        self.word = Signal(STREAM_BITS)
+        self.byte = Signal(8)
+        with m.If(access.get & access.idle):
+            m.d.sync += [self.word.eq(found), self.byte.eq(found.word_select(access.place[:3], 8))]
+        self.caller_keeps = access.get + access.put + access.fill <= access.idle
+        self.access_keeps = ~access.idle | ((access.word == self.word) & (access.byte == self.byte))
+        self.writes = (access.put & (access.place == x)) | (access.fill & (access.place[3:] == x[3:]))
+
+
 class Bytes(Harness):
-    """Each command is one access to its byte's word. What a `get` read stays until the next."""
+    """Each command is one access to its byte's word, with the effect that the contract says."""
 
     depth = SCRATCH_READ.latency + 1
 
     def state(self, m: Module) -> None:
         inside = self.add(dut := ByteAccess())
-        read, write = dut.read, dut.write
-        self.assume(
-            dut.get + dut.put + dut.fill <= 1, ~read.grant | read.request, ~write.grant | write.request
-        )
-        address = Signal.like(dut.base)
-        lane = Signal(3)
+        read, write, x, base = dut.read, dut.write, self.fixed(len(dut.place)), self.fixed(len(dut.base))
+        m.d.comb += dut.base.eq(base)
+        contract = ByteContract(m, dut, self.free(STREAM_BITS), x)
+        self.assume(contract.caller_keeps, ~read.grant | read.request, ~write.grant | write.request)
+        place = Signal.like(dut.place)
         data = Signal(8)
-        whole = Signal()
+        hits = Signal()
         reading = Signal()
         writing = Signal()
         with m.If(dut.idle):
-            m.d.sync += [address.eq(dut.base + dut.place[3:]), lane.eq(dut.place), data.eq(dut.data)]
-            m.d.sync += [whole.eq(dut.fill), reading.eq(dut.get), writing.eq(dut.put | dut.fill)]
+            m.d.sync += [place.eq(dut.place), data.eq(dut.data), hits.eq(contract.writes)]
+            m.d.sync += [reading.eq(dut.get), writing.eq(dut.put | dut.fill)]
         with m.If(read.grant | write.grant):
             m.d.sync += [reading.eq(0), writing.eq(0)]
         flying = [self.past(read.grant, ago + 1) for ago in range(SCRATCH_READ.latency)]
+        self.assume(~flying[-1] | (read.data == contract.word))
+
+        awaited = reading + sum(flying)
         self.check("a command asks until it is granted", read.request == reading, write.request == writing)
-        self.check("it is idle when the command is over", reading + writing + sum(flying) == ~dut.idle)
-        self.check("a read is awaited", inside["waiting"] == (reading + sum(flying)))
+        self.check(
+            "it is idle when the command is over",
+            awaited + writing == ~dut.idle,
+            inside["waiting"] == awaited,
+        )
         with m.If(~dut.idle):
             self.check(
-                "a command's word", read.address == address, write.address == address, inside["lane"] == lane
+                "a command's word",
+                read.address == (base + place[3:])[: len(base)],
+                write.address == read.address,
             )
         with m.If(writing):
+            lands = (place[3:] == x[3:]) & write.select.bit_select(x[:3], 1)
+            self.check("a write has its effect", lands == hits, write.data == data.replicate(8))
+        self.check("a read has its effect", contract.access_keeps)
+        with m.If(awaited):
             self.check(
-                "a write", write.data == data.replicate(8), write.select == Mux(whole, 0xFF, 1 << lane)
+                "a read's byte",
+                inside["lane"] == place[:3],
+                contract.byte == contract.word.word_select(place[:3], 8),
             )
-        self.check("a word", dut.word == self.past(Mux(flying[-1], read.data, dut.word)))
-        self.check("a byte", dut.byte == self.past(Mux(flying[-1], read.data.word_select(lane, 8), dut.byte)))
+        with m.Else():
+            self.check("a read's result stays", dut.word == contract.word, dut.byte == contract.byte)
         self.cover("a byte", dut.byte != 0)
 
 
 class Indexing(Harness):
-    """Any legal instruction of one kind. The array's `cell` at any one place `x` is followed."""
+    """Any legal instruction of one kind. The array's `cell` at any one place `x` is followed. `word` and
+    `byte` are what the memory holds at the place that the indexer names."""
 
     effort = 20
     mnemonic: str
@@ -74,14 +104,16 @@ class Indexing(Harness):
         m.d.comb += self.dut.instruction.eq(self.i)
         self.assume(is_legal(self.i, self.mnemonic, Context(sponge=SpongePhase.SQUEEZING), FLEX))
         self.check("the region is the instruction's", access.base == self.i.address)
-        self.check(
-            "a command comes when it can be taken", access.get + access.put + access.fill <= access.idle
-        )
 
         self.x = self.fixed(8)
         self.narrow_search(access.idle, self.dut.words.valid, self.x == 255)
         self.cell = Signal(8, reset_less=True)
-        with m.If((access.put & (access.place == self.x)) | (access.fill & (access.place[3:] == self.x[3:]))):
+        self.word = self.free(STREAM_BITS)
+        self.byte = self.word.word_select(access.place[:3], 8)
+        self.found = ByteContract(m, access, self.word, Cat(self.x, Const(0)))
+        self.assume(self.found.access_keeps, (access.place != self.x) | (self.byte == self.cell))
+        self.check("a command comes when it can be taken", self.found.caller_keeps)
+        with m.If(self.found.writes):
             m.d.sync += self.cell.eq(access.data)
         self.failed = Signal()
         m.d.sync += self.failed.eq(self.failed | self.dut.failed)
@@ -89,13 +121,6 @@ class Indexing(Harness):
 
     def at(self, *states: str) -> Value:
         return self.inside.in_state(*states)
-
-    def answer(self, port: Value, value: Value) -> None:
-        """The last `get` left this."""
-        with self.m.If(self.access.get):
-            held = Signal.like(port, name="held")
-            self.m.d.sync += held.eq(value)
-        self.m.d.comb += port.eq(held)
 
     def clears(self, value: int) -> None:
         position = self.dut.position
@@ -114,8 +139,6 @@ class Ball(Indexing):
     def state(self, m: Module) -> None:
         self.start()
         dut, access, words, x, tau = self.dut, self.access, self.dut.words, self.x, self.i.weight
-        other = self.free(8)
-        self.answer(access.byte, Mux(access.place == x, self.cell, other))
         self.assume(self.holds_while_refused(words))
         self.clears(1)
         self.narrow_search(tau == 1)
@@ -142,7 +165,7 @@ class Ball(Indexing):
         self.check("a byte is accepted if it is at most i", access.get == (accepted & access.idle & (j <= i)))
         with m.If(access.get):
             self.check("c[j] is read", access.place == j)
-            m.d.sync += at_j.eq(Mux(j == x, expected, other))
+            m.d.sync += at_j.eq(Mux(j == x, expected, self.byte))
         with m.If(self.at("place") & access.idle):
             sign = Cat(Const(0), signs.bit_select(placed[:6], 1))
             m.d.sync += [expected.eq(Mux(j == x, sign, Mux(i == x, at_j, expected))), placed.eq(placed + 1)]
@@ -161,7 +184,7 @@ class Ball(Indexing):
             self.inside["signs"] == signs,
             Mux(early, (expected == 1) & (placed == 0), dut.position == i),
         )
-        self.check("c[j] is in hand", ~self.at("move", "place") | (access.byte == at_j))
+        self.check("c[j] is in hand", ~self.at("move", "place") | (self.found.byte == at_j))
         self.check("c[i] has moved", ~self.at("place") | (self.cell == Mux(i == x, at_j, expected)))
 
 
@@ -187,10 +210,7 @@ class Scatter(Indexing):
         def span(row: Value) -> tuple[Value, Value]:
             return wire(m, gate(row != 0, y(omega + row - 1))), y(omega + row)
 
-        self.answer(
-            access.byte,
-            Mux(access.place[8], y(access.place), Mux(access.place == x, self.cell, self.free(8))),
-        )
+        self.assume(~access.place[8] | (self.byte == y(access.place)))
         self.check("the list is not written", ~((access.put | access.fill) & access.place[8]))
         self.clears(0)
         self.narrow_search(rows == 1, omega == 2)
@@ -241,7 +261,7 @@ class Scatter(Indexing):
         self.check("the states", ~(dut.done & dut.failed), count <= omega)
         with m.If(starting):
             self.check(
-                "a row starts", row < rows, count == row_start, ~at("limit") | (access.byte == row_end)
+                "a row starts", row < rows, count == row_start, ~at("limit") | (self.found.byte == row_end)
             )
         with m.If(listed):
             self.check(
@@ -254,14 +274,14 @@ class Scatter(Indexing):
             )
             self.check("a row's position", first == (count == row_start), first | (position == latest))
             self.check(
-                "a position is read", ~at("position") | ((count < row_end) & (access.byte == y(count)))
+                "a position is read", ~at("position") | ((count < row_end) & (self.found.byte == y(count)))
             )
             self.check(
-                "a cell is read", ~at("mark") | (~first & ((position != x) | (access.byte == self.cell)))
+                "a cell is read", ~at("mark") | (~first & ((position != x) | (self.found.byte == self.cell)))
             )
         with m.If(ending):
             self.check("the padding", row == rows, used <= count, ~at("end") | (count == omega))
-            self.check("the padding", ~at("zero") | ((used < count) & (access.byte == latest)))
+            self.check("the padding", ~at("zero") | ((used < count) & (self.found.byte == latest)))
             self.check("the padding so far", padded | (k + at("zero") >= count))
         with m.If(starting | listed | ending):
             self.check("the rows so far", (r >= row) | (bounded & (end <= row_start)))
@@ -282,7 +302,7 @@ class Gather(Indexing):
         dut, access, at, omega, rows = self.dut, self.access, self.at, self.i.weight, self.i.rows
         # Any one word of the bitmaps is followed, and any one bit t in it.
         t, own = self.fixed(11), self.fixed(STREAM_BITS)
-        self.answer(access.word, Mux(access.place[3:] == t[6:], own, self.free(STREAM_BITS)))
+        self.assume((access.place[3:] != t[6:]) | (self.word == own))
         is_set = own.bit_select(t[:6], 1)
         self.check(
             "the bitmaps are only read",
@@ -347,7 +367,7 @@ class Gather(Indexing):
             Mux(scanning, (closed < rows) & (zeros == 0), closed == rows),
             ~at("close row") | (byte == 0),
         )
-        self.check("a word is in hand", ~(at("next byte", "scan") & in_own) | (access.word == own))
+        self.check("a word is in hand", ~(at("next byte", "scan") & in_own) | (self.found.word == own))
         with m.If(scanning):
             passed = scanned + gate(at("close row"), 256)
             self.check(
