@@ -17,7 +17,7 @@ from amaranth.back import rtlil
 from amaranth.hdl import Shape, ShapeCastable, UnusedElaboratable
 from amaranth.lib import wiring
 
-from trellium.pipeline import delay, wire
+from trellium.pipeline import cut, delay, pick, wire
 from trellium_soc.synthesis import yowasp
 
 from .proof import PROVEN, Proof, Verdict
@@ -201,7 +201,10 @@ class Harness(Proof):
         m = self.m
 
         def item(items: Items, place: Value) -> Value:
-            return items[1](place) if callable(items[1]) else Value.cast(items[1]).word_select(place, width)
+            if callable(items[1]):
+                return items[1](place)
+            value = Value.cast(items[1])
+            return value.bit_select(place, 1) if width == 1 else pick(cut(value, width), place)
 
         def find(parts: Sequence[Items], place: Value) -> Value:
             if len(parts) == 1:

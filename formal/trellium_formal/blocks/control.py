@@ -76,6 +76,7 @@ class Scoreboarding(ControlHarness):
     def state(self, m: Module) -> None:
         self.add(dut := Scoreboard(self.profile))
         self.dut, depth = dut, dut.depth
+        self.narrow_search(Value.cast(dut.work) < 4)
         self.assume(sum(dut.push) <= 1, (dut.push & ~dut.room) == 0)
         for queue, job in enumerate(dut.jobs):
             self.assume(~job.done | job.run)
@@ -118,7 +119,8 @@ class Scoreboarding(ControlHarness):
                     earlier.entry[k] & (self._turn(head, own.index(k)) < self._turn(head, place)) for k in own
                 )
                 self.check("the later one waits", ahead | (entry.waits & earlier.entry).any())
-                self.cover("an instruction waits for another unit", (entry.waits & earlier.entry).any())
+        waits = any_of(gate(own, entry.waits) for own, entry in zip(later.entry, dut.entries, strict=True))
+        self.cover("an instruction waits for another unit", (waits & earlier.entry).any())
 
     def _entries(self, queue: int) -> list[Any]:
         return [entry for entry in self.dut.entries if entry.queue == queue]

@@ -60,8 +60,12 @@ class Sponging(Harness):
         self.add(dut, dut.control)
         self.dut, self.lane = dut, self.fixed(range(LANES))
         self.assume(self.lane < LANES, self.holds_while_refused(dut.absorb))
-        self.narrow_search(self.lane == 0, dut.absorb.valid, dut.absorb.payload.rate == 1, ~dut.squeeze.release)
-        self.narrow_search(dut.squeeze.request, dut.absorb.payload.end != End.SAVE, dut.absorb.payload.data == 1)
+        self.narrow_search(
+            self.lane == 0, dut.absorb.valid, dut.absorb.payload.rate == 1, ~dut.squeeze.release
+        )
+        self.narrow_search(
+            dut.squeeze.request, dut.absorb.payload.end != End.SAVE, dut.absorb.payload.data == 1
+        )
         state = wire(m, pick(permutation.state, self.lane))
         self.assume(keeps_still(self, permutation, permutation.reset, state))
         self.check("clearing resets the state", permutation.reset == dut.control.orders.clear)
