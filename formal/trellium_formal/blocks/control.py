@@ -76,7 +76,7 @@ class Scoreboarding(ControlHarness):
     def state(self, m: Module) -> None:
         self.add(dut := Scoreboard(self.profile))
         self.dut, depth = dut, dut.depth
-        self.narrow_search(Value.cast(dut.work) < 4)
+        self.narrow_search(Value.cast(dut.work) < 4, Value.cast(dut.footprint) < 4)
         self.assume(sum(dut.push) <= 1, (dut.push & ~dut.room) == 0)
         for queue, job in enumerate(dut.jobs):
             self.assume(~job.done | job.run)
