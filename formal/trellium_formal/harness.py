@@ -177,8 +177,7 @@ class Harness(Proof):
             self._property("$assume", "assumption", condition, Const(1))
 
     def narrow_search(self, *conditions: Any) -> None:
-        """Assumed only when looking for a cover or a counterexample, to find it sooner. No proof uses
-        these."""
+        """Assumed only to find a cover or a counterexample sooner. No proof uses these."""
         for condition in conditions:
             self._property("$assume", "search", condition, self._checking)
 

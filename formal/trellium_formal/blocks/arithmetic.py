@@ -70,8 +70,7 @@ class Adders(Harness):
 
 
 class Products(IntegerProof):
-    """The DSP-sized parts, or the shifts and adds, make the whole product, at exactly the contract's
-    latency."""
+    """The DSP-sized parts, or the shifts and adds, make the whole product, at the contract's latency."""
 
     def __init__(self, name: str, moduli: Moduli) -> None:
         super().__init__(name)
@@ -318,8 +317,7 @@ class Lane(Harness):
 
 
 class _StubbedBlocks(Blocks):
-    """Checks that each block is asked what the formula asks, within its contract, and then takes its
-    answer."""
+    """Checks that each block is asked what the formula asks, within its contract, and takes its answer."""
 
     def __init__(
         self, harness: Harness, name: str, c: Coefficient, taps: dict[str, Any], known: Value

@@ -94,8 +94,7 @@ class Skidding(Harness):
 
 
 class Fields(Harness):
-    """A pipeline that stops as a whole. It is proven right when it runs, and to keep still when it does
-    not."""
+    """A pipeline that stops as a whole. It is right when it runs, and keeps still when it does not."""
 
     effort = 30
 
@@ -105,8 +104,7 @@ class Fields(Harness):
         self.depth = max(FieldMapper.LATENCY, FieldPacker.LATENCY) + 3
 
     def start(self, dut: Any) -> tuple[Any, Value, Value]:
-        """Adds the block. Returns its format, its q, and whether it has been running for its whole
-        latency."""
+        """Adds the block. Returns its format, its q, and whether it has run for its whole latency."""
         inside: Inside = self.add(dut)
         (modulus, q) = any_modulus(self, self.narrow)
         form = Signal(FORMAT)

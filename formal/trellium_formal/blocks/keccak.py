@@ -18,8 +18,7 @@ from ..proof import Proof
 
 
 def keeps_still(harness: Harness, permutation: Any, reset: Value, lane: Value) -> Value:
-    """The permutation's contract for a lane, apart from the round: zeros after a reset, and no change
-    unbidden."""
+    """The permutation's contract, apart from the round: zeros after a reset, no change without a step."""
     return Mux(
         harness.past(reset), lane == 0, ~harness.past(~permutation.step) | (lane == harness.past(lane))
     )
@@ -124,8 +123,7 @@ class Sponging(Harness):
         return end, rate
 
     def _rounds(self, m: Module, end: Signal, rate: Signal) -> tuple[Signal, Signal]:
-        """Counts the rounds. Returns whether the state is output yet to be copied, and how many lanes of
-        it."""
+        """Counts the rounds. Returns whether the state is output yet to be copied, and its lanes."""
         control, permutation = self.dut.control, self.dut.permutation
         opened = Signal()
         absorbing = Signal()
@@ -193,8 +191,7 @@ class Sponging(Harness):
 
 
 class Aligning(Harness):
-    """Bytes become lanes in order, zeros fill the last, and the end follows it, counted as a lane of
-    marks."""
+    """Bytes become lanes in order, zeros fill the last, and the end follows as a lane of marks."""
 
     def state(self, m: Module) -> None:
         inside = self.add(dut := LaneAligner())

@@ -38,8 +38,7 @@ def kinds(i: Any) -> Value:
 
 
 class Operations(LaneHarness):
-    """Any legal instruction, size and step, through the planner and the datapath. The butterflies are
-    stubs."""
+    """Any legal instruction, size and step, through the planner and the datapath. Butterflies are stubs."""
 
     def start(self) -> None:
         profile = self.profile

@@ -290,8 +290,7 @@ class Scatter(Indexing):
 
 
 class Gather(Indexing):
-    """The list gets the set bits in order, then zeros, and each row's count. It fails just when a bit is
-    left."""
+    """The list gets the set bits in order, zeros, and each row's count. It fails just if a bit is left."""
 
     mnemonic = "gather"
     reach = 12

@@ -216,8 +216,7 @@ class Pipelining(LaneHarness):
             self._order(m, thread, staged, [(then.owner[number], then.ends, then.last) for then in fired[1:]])
 
     def _order(self, m: Module, thread: Any, staged: list[Any], fired: list[Any]) -> None:
-        """Each list has, from the youngest step on: whether it is this thread's, ends a pass, and the
-        last."""
+        """For each step, youngest first: whether it is this thread's, ends a pass, and ends the last."""
         contract = PassContract(self, thread)
         self.assume(contract.thread_keeps)
         self.check("the pipeline keeps its contract", contract.pipeline_keeps)

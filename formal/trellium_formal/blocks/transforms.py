@@ -161,8 +161,7 @@ class Transforms(Proof):
 
 
 def _specified(layout: RingLayout, mnemonic: str, graph: dict[Any, int]) -> list[int] | None:
-    """The tokens that the specification's own loop leaves, or None if it needs a butterfly that did not
-    run."""
+    """The tokens that the specification's loop leaves, or None if it needs a butterfly that never ran."""
 
     def butterfly(u: Any, v: Any, w: int, q: int) -> tuple[Any, Any]:
         (word,) = to_words([w] * (1 + layout.narrow), layout.narrow)

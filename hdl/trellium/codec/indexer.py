@@ -83,7 +83,7 @@ class Indexer(wiring.Component):
         i = self.instruction
         m.d.comb += access.base.eq(i.address)
         m.d.sync += self.failed.eq(0)
-        with m.If(access.idle), m.FSM() as self.fsm:
+        with m.If(access.idle), m.FSM():
             with m.State("start"):
                 with m.If(is_one_of(i, "ball", "scatter")):
                     m.next = "clear"
@@ -185,8 +185,7 @@ class Indexer(wiring.Component):
                 m.next = "fail"
 
     def _gather(self, m: Module) -> None:
-        """Each byte of the list is written once, as a position or as padding, so the time is always the
-        same."""
+        """Each byte of the list is written once, as a position or as padding, so the time is fixed."""
         access, count, row, omega = self.access, self.count, self.row, self.instruction.weight
         bits = Signal(8)
         byte = Signal(5)

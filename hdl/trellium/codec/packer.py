@@ -21,7 +21,7 @@ from .sink import ScratchSink
 
 
 class Packer(wiring.Component):
-    """Encodes `profile.codec_words` words a cycle, with 17 cycles more, or squeezes 8 bytes a cycle.
+    """Encodes `profile.codec_words` words a cycle, with 18 cycles more, or squeezes 8 bytes a cycle.
 
     polynomial memory -> prefetch -> pack -> join -> write to, or compare with, scratch
     sponge            -> prefetch -+-------------^

@@ -21,7 +21,7 @@ from .gearbox import Cutter
 
 
 class Unpacker(wiring.Component):
-    """Cuts a stream into fields and maps each: `profile.codec_words` words a cycle, and 14 cycles more.
+    """Cuts a stream into fields and maps each: `profile.codec_words` words a cycle, and 15 cycles more.
 
     scratch or sponge -> prefetch -> cut -> map -> collect -> polynomial memory or twiddle RAM
     """

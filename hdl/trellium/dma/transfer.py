@@ -19,7 +19,7 @@ from .bursts import BUFFER, BurstPort
 class Transfer(wiring.Component):
     """Checks an instruction against its buffer, then moves it in one burst, at any alignment.
 
-    Four bytes a cycle, and about 10 cycles more. It must have first call on the scratch RAM, since a burst
+    Four bytes a cycle, and about 11 cycles more. It must have first call on the scratch RAM, since a burst
     does not pause. `refused` rises, and nothing moves, if the buffer is too short or points the other way.
     """
 

@@ -48,8 +48,7 @@ class Input(_Buffer):
         self._secret = secret
 
     def read(self, length: int | None = None, *, at: int | Index | None = None) -> Bytes:
-        """The next bytes, all the rest by default, or those at an offset. They stay in the core from then
-        on."""
+        """The next bytes, all the rest by default, or those at an offset. The core keeps them."""
         data = self._emitter.new_bytes(
             self.spec.length - self._position if length is None else length, self._secret
         )

@@ -99,8 +99,7 @@ class Scheduler:
         return gates
 
     def propose(self, budget: Budget, variant: int) -> list[Booking]:
-        """Starts from one of a few rules, and keeps each random change to its priorities that is no
-        slower."""
+        """Starts from one of a few rules, and keeps each random change that is no slower."""
         rules = list(self._rules())
         priorities, patience = rules[variant % len(rules)], PATIENCES[variant % len(PATIENCES)]
         best, random, count = (

@@ -62,7 +62,7 @@ class LaneAligner(wiring.Component):
 
 
 class Absorber(wiring.Component):
-    """Sends an instruction's bytes, its tail and its end as pieces: a word a cycle, and 8 cycles more."""
+    """Sends an instruction's bytes, its tail and its end as pieces: a word a cycle, and 10 cycles more."""
 
     job: In(Job())
     scratch: Out(SCRATCH_READ)
