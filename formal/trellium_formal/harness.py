@@ -20,7 +20,7 @@ from amaranth.lib import wiring
 from trellium.pipeline import cut, delay, pick, wire
 from trellium_soc.synthesis import yowasp
 
-from .proof import PROVEN, Proof, Verdict
+from .proof import PROVEN, ProfileProof, Proof, Verdict
 
 # A block that a stub replaces is never elaborated.
 warnings.simplefilter("ignore", UnusedElaboratable)
@@ -301,6 +301,10 @@ class Harness(Proof):
         return Verdict(
             "undecided", f"the induction fails: {detail}" if "DONE (UNKNOWN" in log else detail, trace
         )
+
+
+class ProfileHarness(Harness, ProfileProof):
+    """Properties around a block as one profile has it."""
 
 
 def tool_command(tool: str) -> str:

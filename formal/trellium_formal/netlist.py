@@ -13,20 +13,12 @@ from trellium_soc.tools import run_tool
 Bit = int | str
 
 
-def run_yosys(folder: Path, script: str) -> None:
-    run_tool([yowasp("yosys"), "-q", "-p", script], folder)
-
-
 class Netlist:
     def __init__(self, block: Any, folder: Path, passes: str = "opt_clean") -> None:
         (folder / "design.il").write_text(rtlil.convert(block, name="top", emit_src=False))
-        run_yosys(
-            folder,
-            f"read_rtlil design.il; hierarchy -top top; proc -noopt -norom; flatten; {passes}; write_json "
-            "n.json",
-        )
-        self.design = json.loads((folder / "n.json").read_text())
-        module = self.design["modules"]["top"]
+        script = f"read_rtlil design.il; hierarchy -top top; proc -noopt -norom; flatten; {passes}"
+        run_tool([yowasp("yosys"), "-q", "-p", f"{script}; write_json netlist.json"], folder)
+        module = json.loads((folder / "netlist.json").read_text())["modules"]["top"]
         self.ports, self.names = module["ports"], module["netnames"]
         self.cells = {name: cell for name, cell in module["cells"].items() if cell["type"] != "$scopeinfo"}
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from trellium.isa.profile import Profile
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -38,3 +40,11 @@ class Proof(ABC):
     def subjects(self) -> list[Any]:
         """The components that this proof is about."""
         return []
+
+
+class ProfileProof(Proof):
+    """A claim about the gateware of one profile."""
+
+    def __init__(self, name: str, profile: Profile) -> None:
+        super().__init__(name)
+        self.profile = profile

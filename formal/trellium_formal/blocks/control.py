@@ -9,28 +9,22 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from trellium.control.decoder import FOOTPRINT, Decoder, stream_words
 from trellium.control.registers import SETTLE_CYCLES, Registers
 from trellium.control.scoreboard import WORK, Scoreboard, conflict
-from trellium.isa.profile import PROFILES, Profile
+from trellium.isa.profile import PROFILES
 from trellium.isa.table import ADDRESS, FLAG, OPERATIONS, D, Unit
 from trellium.job import is_one_of
 from trellium.pipeline import any_of, gate, pick, wire
 
 from ..effects import RESOURCES, effects
-from ..harness import Harness
+from ..harness import ProfileHarness
 from ..jobs import job_contract
 from ..proof import Proof
-
-
-class ControlHarness(Harness):
-    def __init__(self, name: str, profile: Profile) -> None:
-        super().__init__(name)
-        self.profile = profile
 
 
 def _unit(queue: int) -> Unit:
     return Unit(min(queue, Unit.LANES))
 
 
-class Footprints(ControlHarness):
+class Footprints(ProfileHarness):
     """Any two instructions that use one thing, where either writes it, conflict."""
 
     effort = 15
@@ -67,7 +61,7 @@ class Footprints(ControlHarness):
         )
 
 
-class Scoreboarding(ControlHarness):
+class Scoreboarding(ProfileHarness):
     """Of any two instructions that conflict, the later does not run until the earlier is done. Each unit gets
     its own instructions whole and in order, as the job's contract says."""
 
@@ -149,7 +143,7 @@ class Scoreboarding(ControlHarness):
         return SimpleNamespace(entry=entry, starts=starts, ends=ends)
 
 
-class Lifecycle(ControlHarness):
+class Lifecycle(ProfileHarness):
     """After a program or a reset, none runs until the memories have been clean for the settling time. Buffers
     hold still under a program."""
 

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from trellium.arith.butterfly import Butterfly, Mode
 from trellium.arith.word import broadcast, halves
-from trellium.isa.profile import HALF_BITS, PROFILES, WORD_BITS, Profile
+from trellium.isa.profile import HALF_BITS, PROFILES, WORD_BITS
 from trellium.isa.table import Accumulate, Spread
 from trellium.job import is_one_of
 from trellium.lanes.datapath import RowDatapath
@@ -17,15 +17,9 @@ from trellium.memory.polynomials import locate
 from trellium.pipeline import any_of, cut, gate, pick, wire
 
 from ..contracts import all_of, choose, reaches
-from ..harness import Harness
+from ..harness import ProfileHarness
 from ..jobs import any_ring, is_legal
 from ..proof import Proof
-
-
-class LaneHarness(Harness):
-    def __init__(self, name: str, profile: Profile) -> None:
-        super().__init__(name)
-        self.profile = profile
 
 
 def steps_in_a_pass(i: Any, config: Any) -> Value:
@@ -37,7 +31,7 @@ def kinds(i: Any) -> Value:
     return Cat(is_one_of(i, name) for name in MNEMONICS)
 
 
-class Operations(LaneHarness):
+class Operations(ProfileHarness):
     """Any legal instruction, size and step, through the planner and the datapath. Butterflies are stubs."""
 
     def start(self) -> None:

@@ -14,7 +14,7 @@ from trellium.memory.scratch import LOG_WAYS, SCRATCH_READ, Scratch
 from trellium.memory.twiddles import TwiddleMemory
 from trellium.pipeline import any_of, one_hot_select, pick, wire
 
-from ..harness import Harness
+from ..harness import Harness, ProfileHarness
 from ..jobs import any_ring
 from ..proof import Proof
 
@@ -65,12 +65,8 @@ class Placement(Harness):
                 self.check("a walk's end", walk.at_last == (row == config.last_row))
 
 
-class MemoryHarness(Harness):
+class MemoryHarness(ProfileHarness):
     """Follows any one place of a memory."""
-
-    def __init__(self, name: str, profile: Profile) -> None:
-        super().__init__(name)
-        self.profile = profile
 
     def peek(self, memories: list[Any], which: Value, address: Value) -> Value:
         """The contents of a place, through a read port that only the proof has."""

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.core import Core
-from trellium.isa.profile import PROFILES, Profile
+from trellium.isa.profile import PROFILES
 
 from ..flows import MEMORY, ONE, PUBLIC, SECRET, ZERO, Knowledge, reach
 from ..netlist import Bit, Netlist
-from ..proof import PROVEN, Proof, Verdict
+from ..proof import PROVEN, ProfileProof, Proof, Verdict
 
 # The only ways from data into control. Within its block, each carries just what the design declassifies.
 DECLASSIFIED = {
@@ -22,12 +22,8 @@ DECLASSIFIED = {
 MEMORIES = ("polynomials", "scratch", "twiddles")
 
 
-class WholeCore(Proof):
+class WholeCore(ProfileProof):
     effort = 20
-
-    def __init__(self, name: str, profile: Profile) -> None:
-        super().__init__(name)
-        self.profile = profile
 
     def netlist(self, folder: Path) -> Netlist:
         return Netlist(Core(self.profile), folder, "opt_expr -keepdc; opt_clean; memory_collect")

@@ -15,10 +15,10 @@ from trellium.lanes.unit import RESUME_LEAD, WRITE_DELAY, Lanes
 from trellium.memory import polynomials, twiddles
 from trellium.pipeline import any_of, delay, gate, one_hot_select
 
-from ..harness import Harness
+from ..harness import Harness, ProfileHarness
 from ..jobs import any_job, any_ring
 from ..proof import Proof
-from .lanes import LaneHarness, kinds, steps_in_a_pass, writes_apart
+from .lanes import kinds, steps_in_a_pass, writes_apart
 from .memories import never_one_ram_twice
 
 
@@ -42,7 +42,7 @@ class PassContract:
         self.pipeline_keeps = (~thread.resume | (due & ~self.last)) & (~thread.finish | (due & self.last))
 
 
-class Threading(LaneHarness):
+class Threading(ProfileHarness):
     """An instruction's steps come once each and in order, and a pass starts only after `resume`."""
 
     depth = 4
@@ -97,7 +97,7 @@ class Threading(LaneHarness):
         self.cover("a second pass", dut.steps.valid & (passes == 1))
 
 
-class Pipelining(LaneHarness):
+class Pipelining(ProfileHarness):
     """Whatever the threads do side by side, each step's rows are read once, before its datapath turn, and its
     results written after; no RAM is asked twice in a cycle; and a pass reads nothing, and an instruction is
     not done, until the thread's earlier writes are in. Threads, planner and datapath are stubs."""
