@@ -5,6 +5,7 @@ from .blocks import (
     codecs,
     control,
     dma,
+    entropy,
     keccak,
     lanes,
     memories,
@@ -15,7 +16,20 @@ from .blocks import (
 )
 from .proof import Proof
 
-PARTS = (arithmetic, memories, lanes, threads, transforms, keccak, codecs, positions, control, dma, secrecy)
+PARTS = (
+    arithmetic,
+    memories,
+    lanes,
+    threads,
+    transforms,
+    keccak,
+    codecs,
+    positions,
+    control,
+    dma,
+    secrecy,
+    entropy,
+)
 
 
 def all_proofs() -> dict[str, Proof]:

@@ -128,5 +128,12 @@ MUTANTS = [
            '"clear": 1, "capture": 1}', '"clear": 1}'),
     Mutant("read-register-not-wiped", "flex-wipe", "memory/polynomials",
            "latency - 2) | self.wipe", "latency - 2)"),
+    Mutant("one-repeat-too-many", "brief-health-tests", "entropy/health",
+           "repetition_cutoff - 1", "repetition_cutoff"),
+    Mutant("first-sample-not-counted", "health-tests", "entropy/health", "matches.eq(1)", "matches.eq(0)"),
+    Mutant("failure-is-forgotten", "brief-health-tests", "entropy/health",
+           "matches.eq(1)]", "matches.eq(1), self.failed.eq(0)]"),
+    Mutant("no-start-up-test", "health-tests", "entropy/health", "started & ~self.failed", "~self.failed"),
+    Mutant("word-given-twice", "entropy-words", "entropy/health", " | (full & self.words.ready)", ""),
 ]
 # fmt: on
