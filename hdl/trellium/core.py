@@ -25,8 +25,18 @@ from .memory.twiddles import TwiddleMemory
 from .wishbone import WishboneSignature
 
 
+def core_ports(profile: Profile) -> dict[str, wiring.Member]:
+    """`bus` takes the CPU's register accesses, and `dma` reaches the program and its buffers."""
+    return {
+        "bus": In(WishboneSignature(ADDRESS_BITS)),
+        "dma": Out(WishboneSignature()),
+        "irq": Out(1),
+        "activity": Out(len(profile.activities)),
+    }
+
+
 class Core(wiring.Component):
-    """`bus` takes the CPU's register accesses, and `dma` reaches the program and its buffers.
+    """Units that work side by side.
 
     There is one clock and three resets. The registers and memories have the SoC's. The sequencer and the bus
     master are also reset between programs, and the units also by `cancel`. A wipe clears the memories, and
@@ -50,14 +60,7 @@ class Core(wiring.Component):
         self.unpacker = Unpacker(profile)
         self.packer = Packer(profile)
         self.lanes = Lanes(profile)
-        super().__init__(
-            {
-                "bus": In(WishboneSignature(ADDRESS_BITS)),
-                "dma": Out(WishboneSignature()),
-                "irq": Out(1),
-                "activity": Out(len(profile.activities)),
-            }
-        )
+        super().__init__(core_ports(profile))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -1,5 +1,6 @@
 """The core as Verilog."""
 
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from .cache import Ingredient, cached
 
 MODULE = "trellium"
 SHARED = ("profile", "registers", "rings", "rules", "table")
+# Amaranth gives every RAM first contents, and an iCE40's large ones cannot have any. A reset wipes them.
+HUGE_RAM_CONTENTS = re.compile(r'(ram_style = "huge" \*\)\n.*;\n)  initial begin\n(?:    .*\n)*  end\n')
 
 
 def core_verilog(profile: Profile) -> Path:
@@ -19,14 +22,15 @@ def core_verilog(profile: Profile) -> Path:
         # Importing Amaranth takes longer than all the rest of a cached run.
         from amaranth.back import verilog
 
-        from trellium.core import Core
+        from trellium.generator import make_core
 
-        (folder / f"{MODULE}.v").write_text(verilog.convert(Core(profile), name=MODULE, emit_src=False))
+        text = verilog.convert(make_core(profile), name=MODULE, emit_src=False)
+        (folder / f"{MODULE}.v").write_text(HUGE_RAM_CONTENTS.sub(r"\1", text))
 
     # The builder and the model have no say in the gateware.
     package = Path(trellium.__file__).parent
     sources = [
         file for file in sorted(package.rglob("*.py")) if file.parent.name != "isa" or file.stem in SHARED
     ]
-    ingredients: list[Ingredient] = [*sources, repr(profile), version("amaranth")]
+    ingredients: list[Ingredient] = [*sources, Path(__file__), repr(profile), version("amaranth")]
     return cached("core", ingredients, build, f"Generating the {profile.name} core") / f"{MODULE}.v"

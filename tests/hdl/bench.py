@@ -14,7 +14,7 @@ SIZE = 1 << 20
 PROGRAM_AT = 0x100
 BUFFERS_AT = 0x40000
 GUARD = 0xA5
-PATIENCE = 400_000
+PATIENCE = {False: 400_000, True: 40_000_000}
 
 
 class Shared(ctypes.Structure):
@@ -40,6 +40,7 @@ class Result:
 
 class Bench:
     def __init__(self, profile):
+        self.profile = profile
         sources = [Path(__file__).with_name("bench.cpp"), core_verilog(profile)]
         self.library = ctypes.CDLL(str(verilate("bench", MODULE, sources)))
         self.library.bench_new.restype = ctypes.POINTER(Shared)
@@ -107,7 +108,7 @@ class Bench:
         self.command("start")
 
     def finish(self):
-        assert self.library.bench_run(self.handle, PATIENCE, True), "the core hung"
+        assert self.library.bench_run(self.handle, PATIENCE[self.profile.folded], True), "the core hung"
         outputs = {spec.name: bytes(self.memory[span]) for spec, span in self.spans.items() if spec.output}
         inside = sum(sum(map(bool, self.writes[span])) for spec, span in self.spans.items() if spec.output)
         assert SIZE - bytes(self.writes).count(0) == inside, "the core wrote outside its outputs"

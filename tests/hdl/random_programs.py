@@ -1,9 +1,9 @@
 """Random instruction streams on a few slots and scratch words, so that most instructions depend on others."""
 
 from trellium.isa.image import BufferSpec, Image
-from trellium.isa.rings import RingLayout, built_in_tables
+from trellium.isa.rings import Modulus, built_in_tables
+from trellium.isa.rules import FOLDED_SHIFT_LIMIT
 from trellium.isa.table import Accumulate, End, Instruction, Map, Sink, Spread
-from trellium.spec.ntt import Ring
 
 INPUT_BYTES = 8192
 SPARSE_FROM = 7168
@@ -21,12 +21,12 @@ class RandomProgram:
         self.code, self.stored = [], 0
         self.poly_words = n * self.bits // 64
         self.arena = min(max(self.poly_words, 48) + 64, profile.scratch_bytes // 8)
-        limit = min(profile.words // (n >> narrow), 128)
+        limit = profile.slots(n >> narrow)
         self.slots = random.sample(range(limit), 6)
         rows = (n >> narrow) // profile.lanes
         self.table = -(-built_in_tables(profile).rows // rows) * rows
 
-        modulus = RingLayout(Ring(q, n), profile).modulus
+        modulus = Modulus(q)
         self.add("modulus", value=q, shift=modulus.shift, reciprocal=modulus.reciprocal)
         self.add("ring", log_n=n.bit_length() - 1, narrow=narrow)
         self.add("set", into=1, value=3)
@@ -34,13 +34,18 @@ class RandomProgram:
             self.add(
                 "load", buffer=1, address=address, length=8 * min(256, self.arena - address), value=address
             )
-        self.twiddles()
+        self.tables = dict.fromkeys(("ntt", "intt", "twist"), self.table)
+        if profile.folded:
+            (self.tables,) = (rows for ring, rows in built_in_tables(profile).places.items() if ring.q == q)
+        else:
+            self.twiddles()
         for slot in self.slots:
             self.decode(slot)
 
     def image(self, length):
-        choices = [self.load, self.store, self.hash, self.decode, self.encode, self.twiddles, self.transform]
-        choices += [self.multiply, self.multiply, self.round, self.coefficient, self.branch]
+        choices = [self.load, self.store, self.hash, self.decode, self.encode, self.transform]
+        choices += [self.multiply, self.multiply, self.round, self.branch]
+        choices += [self.twiddles, self.coefficient] * (not self.profile.folded)
         choices += [self.positions] + [self.limit, self.hint] * (not self.narrow)
         for _ in range(length):
             self.random.choice(choices)()
@@ -148,7 +153,8 @@ class RandomProgram:
         d, c, a = self.random.sample(self.slots, 3)
         if self.random.random() < 0.3:
             a = c if (self.n >> self.narrow).bit_length() % 2 == 0 else d
-        self.lanes(self.random.choice(("ntt", "intt")), d=d, a=a, c=c, table=self.table)
+        mnemonic = self.random.choice(("ntt", "intt"))
+        self.lanes(mnemonic, d=d, a=a, c=c, table=self.tables[mnemonic])
         self.lanes("scale", d=c, a=self.random.choice([s for s in self.slots if s != c]), value=1)
 
     def elementwise(self):
@@ -159,9 +165,10 @@ class RandomProgram:
         r = self.random
         kind = r.randrange(3 + self.narrow)
         if kind == 0:
-            self.lanes("scale", value=r.getrandbits(self.bits), scalar=r.randrange(2), **self.elementwise())
+            scalar = not self.profile.folded and r.randrange(2)
+            self.lanes("scale", value=r.getrandbits(self.bits), scalar=scalar, **self.elementwise())
         elif kind == 3:
-            self.lanes("twist", d=self.slot(), a=self.slot(), table=self.table)
+            self.lanes("twist", d=self.slot(), a=self.slot(), table=self.tables["twist"])
         else:
             spread = r.choice(list(Spread)) if self.narrow else Spread.NONE
             self.lanes("multiply", b=self.slot(), spread=spread, **self.elementwise())
@@ -169,8 +176,9 @@ class RandomProgram:
     def round(self):
         amount = self.random.randint(0, self.bits)
         self.lanes("divide", value=self.random.randint(1, self.q), **self.elementwise())
+        limit = FOLDED_SHIFT_LIMIT if self.profile.folded and not self.narrow else 1 << self.bits
         shift = {
-            "value": self.random.randrange(1 << amount),
+            "value": self.random.randrange(min(1 << amount, limit)),
             "amount": amount,
             "down": self.random.randrange(2),
         }

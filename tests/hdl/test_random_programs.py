@@ -7,7 +7,7 @@ import pytest
 from hdl.bench import bench_for
 from hdl.random_programs import RandomProgram, random_input
 from trellium.isa import model
-from trellium.isa.profile import FLEX, Profile
+from trellium.isa.profile import FLEX, TINY, Profile
 from trellium.isa.registers import Status
 
 # Each is a modulus, a size, and whether the lanes are narrow.
@@ -56,6 +56,13 @@ def check(profile, ring, seed):
 def test_flex(ring, seeds):
     for seed in seeds:
         check(FLEX, ring, seed)
+
+
+@pytest.mark.parametrize("ring", RINGS[:2], ids=str)
+@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 400), marks=pytest.mark.slow)], ids=str)
+def test_tiny(ring, seeds):
+    for seed in seeds:
+        check(TINY, ring, seed)
 
 
 @pytest.mark.parametrize("profile", OTHER_PROFILES, ids=lambda profile: profile.name)

@@ -9,7 +9,7 @@ from trellium.codec.collector import Collector
 from trellium.codec.fields import FORMAT, FieldMapper, FieldPacker
 from trellium.codec.gearbox import Cutter, Joiner
 from trellium.codec.sink import ScratchSink
-from trellium.isa.profile import HALF_BITS, PROFILES, WORD_BITS
+from trellium.isa.profile import HALF_BITS, PARALLEL_PROFILES, WORD_BITS
 from trellium.isa.table import STREAM_BITS, Map, Sink
 from trellium.memory.scratch import SCRATCH_READ
 from trellium.pipeline import Skid, cut, gate, pick, wire
@@ -212,11 +212,11 @@ class Sinking(Harness):
 def proofs() -> Iterator[Proof]:
     yield Sinking("comparator")
     yield Skidding("skid")
-    for count in sorted({profile.codec_words for profile in PROFILES.values()}):
+    for count in sorted({profile.codec_words for profile in PARALLEL_PROFILES.values()}):
         yield Cutting(f"cutter-{count}", count * WORD_BITS)
         yield Joining(f"joiner-{count}", count * WORD_BITS)
         for mode, narrow in MODES.items():
             yield Mapping(f"mapper-{count}-{mode}", count, narrow)
             yield Packing(f"field-packer-{count}-{mode}", count, narrow)
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Collecting(f"{name}-collector", 2 * profile.codec_words, 2 * profile.lanes)

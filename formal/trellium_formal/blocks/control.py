@@ -9,7 +9,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from trellium.control.decoder import FOOTPRINT, Decoder, stream_words
 from trellium.control.registers import SETTLE_CYCLES, Registers
 from trellium.control.scoreboard import WORK, Scoreboard, conflict
-from trellium.isa.profile import PROFILES
+from trellium.isa.profile import PARALLEL_PROFILES
 from trellium.isa.table import ADDRESS, FLAG, OPERATIONS, D, Unit
 from trellium.job import is_one_of
 from trellium.pipeline import any_of, gate, pick, wire
@@ -175,7 +175,7 @@ class Lifecycle(ProfileHarness):
 
 
 def proofs() -> Iterator[Proof]:
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Footprints(f"{name}-footprints", profile)
         yield Scoreboarding(f"{name}-scoreboard", profile)
         yield Lifecycle(f"{name}-lifecycle", profile)

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from trellium.arith.butterfly import Butterfly, Mode
 from trellium.arith.word import broadcast, halves
-from trellium.isa.profile import HALF_BITS, PROFILES, WORD_BITS
+from trellium.isa.profile import HALF_BITS, PARALLEL_PROFILES, WORD_BITS
 from trellium.isa.table import Accumulate, Spread
 from trellium.job import is_one_of
 from trellium.lanes.datapath import RowDatapath
@@ -233,7 +233,7 @@ def writes_apart(plan: Any) -> Value:
 
 
 def proofs() -> Iterator[Proof]:
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Rows(f"{name}-lane-rows", profile)
         yield Operands(f"{name}-lane-operands", profile)
         yield Results(f"{name}-lane-results", profile)

@@ -5,7 +5,7 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
 
-from trellium.isa.profile import MAX_LOG_N, PROFILES, WORD_BITS, Profile
+from trellium.isa.profile import MAX_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
 from trellium.isa.table import STREAM_BITS, D
 from trellium.memory import polynomials, twiddles
 from trellium.memory.polynomials import PolynomialMemory, RowWalk, locate, location_layout
@@ -37,7 +37,7 @@ class Placement(Harness):
     depth = 2
 
     def state(self, m: Module) -> None:
-        for profile in [*PROFILES.values(), *map(with_lanes, LANE_COUNTS)]:
+        for profile in [*PARALLEL_PROFILES.values(), *map(with_lanes, LANE_COUNTS)]:
             config, context = any_ring(self, profile)
             slots, rows = ([self.free(width) for _ in range(2)] for width in (D.width, MAX_LOG_N))
             a, b = (
@@ -50,7 +50,7 @@ class Placement(Harness):
                 self.check("a place holds one row", slots[0] == slots[1], rows[0] == rows[1])
                 self.cover("the last place", a.all())
 
-        for profile in PROFILES.values():
+        for profile in PARALLEL_PROFILES.values():
             config, _ = any_ring(self, profile)
             inside = self.add(walk := RowWalk(profile))
             slot = self.fixed(D.width)
@@ -264,7 +264,7 @@ class Prefetching(Harness):
 def proofs() -> Iterator[Proof]:
     yield Placement("placement")
     readers = {(STREAM_BITS, SCRATCH_READ.latency)}
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Polynomials(f"{name}-polynomial-memory", profile)
         yield Twiddles(f"{name}-twiddle-memory", profile)
         yield ScratchBytes(f"{name}-scratch", profile)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.core import Core
-from trellium.isa.profile import PROFILES
+from trellium.isa.profile import PARALLEL_PROFILES
 
 from ..flows import MEMORY, ONE, PUBLIC, SECRET, ZERO, Knowledge, reach
 from ..netlist import Bit, Netlist
@@ -119,6 +119,6 @@ class Wipe(WholeCore):
 
 
 def proofs() -> Iterator[Proof]:
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Timing(f"{name}-timing", profile)
         yield Wipe(f"{name}-wipe", profile)

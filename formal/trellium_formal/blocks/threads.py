@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from trellium.isa.profile import PROFILES
+from trellium.isa.profile import PARALLEL_PROFILES
 from trellium.job import is_one_of
 from trellium.lanes.datapath import RowDatapath
 from trellium.lanes.plan import shared_layer, twiddle_row
@@ -251,6 +251,6 @@ def _enables(accesses: Any) -> Value:
 
 
 def proofs() -> Iterator[Proof]:
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Threading(f"{name}-thread", profile)
         yield Pipelining(f"{name}-lane-pipeline", profile)

@@ -16,7 +16,7 @@ from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
 from trellium.arith.butterfly import Butterfly, Mode
-from trellium.isa.profile import MAX_LOG_N, MIN_LOG_N, PROFILES, WORD_BITS, Profile
+from trellium.isa.profile import MAX_LOG_N, MIN_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
 from trellium.isa.rings import RingLayout, built_in_tables, to_words
 from trellium.isa.table import Instruction
 from trellium.lanes.unit import Lanes
@@ -174,7 +174,7 @@ def _specified(layout: RingLayout, mnemonic: str, graph: dict[Any, int]) -> list
 
 
 def proofs() -> Iterator[Proof]:
-    for name, profile in PROFILES.items():
+    for name, profile in PARALLEL_PROFILES.items():
         yield Transforms(f"{name}-built-in-transforms", profile, list(profile.rings))
     for lanes in LANE_COUNTS:
         yield Transforms(f"transforms-{lanes}-lanes", with_lanes(lanes), every_size())

@@ -39,7 +39,7 @@ def _count_ones(bits: Value) -> Value:
     return (threes[0] + threes[1]) + (threes[2] + threes[3])
 
 
-def _small(half_byte: Value, eta: Value) -> tuple[Value, Value]:
+def draw_small(half_byte: Value, eta: Value) -> tuple[Value, Value]:
     """What to take off eta, and whether the half-byte is accepted."""
     tables = []
     for candidate in (2, 4):
@@ -95,7 +95,7 @@ class FieldMapper(wiring.Component):
                 low, high = (carry(m, _count_ones(half), name="ones") for half in halves(signs))
                 ones = Mux(narrow, low | high << HALF_BITS, low + high)
                 field = carry(m, spaced & spacing.mask, name="field")
-                drawn, accepted = _small(field[:4], form.value)
+                drawn, accepted = draw_small(field[:4], form.value)
                 fits = carry(m, Mux(small, accepted, binomial | (field <= form.value << 1)), name="fits")
                 m.d.sync += [
                     adder.a.eq(Mux(centred, form.value, Mux(binomial, ones, field))),

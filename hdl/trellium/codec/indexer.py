@@ -1,5 +1,6 @@
 """ML-DSA's sparse codecs, where a byte is a position: the challenge and the hints."""
 
+from abc import abstractmethod
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -11,6 +12,8 @@ from ..job import INSTRUCTION, is_one_of
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
 from ..pipeline import any_of, delay, one_hot_select
 
+PLACE = range(2 * ARRAY_BYTES)
+
 
 class ByteAccess(wiring.Component):
     """Bytes of a region of the scratch RAM, one access at a time.
@@ -19,7 +22,7 @@ class ByteAccess(wiring.Component):
     """
 
     base: In(SCRATCH_READ.members["address"].shape)
-    place: In(range(2 * ARRAY_BYTES))
+    place: In(PLACE)
     data: In(8)
     get: In(1)
     put: In(1)
@@ -54,22 +57,20 @@ class ByteAccess(wiring.Component):
         return m
 
 
-class Indexer(wiring.Component):
+class IndexMachine(wiring.Component):
     """Runs `ball`, `scatter` or `gather` on an array of 256 bytes and the list after it, then pulses `done`.
 
-    About 9 cycles for each position of a ball, and 12 for each of a scatter; both are public. A gather takes
-    90 cycles a row and 2 for each byte of its list, wherever the hints are. `failed` comes before `done`.
+    A gather's time does not depend on where the hints are. `failed` comes before `done`. `access` is a
+    `ByteAccess`, to words of any size.
     """
 
     instruction: In(INSTRUCTION)
-    words: In(stream.Signature(STREAM_BITS))
-    read: Out(SCRATCH_READ)
-    write: Out(SCRATCH_WRITE)
     failed: Out(1)
     done: Out(1)
 
-    def __init__(self) -> None:
-        self.access: wiring.Component = ByteAccess()
+    def __init__(self, access: wiring.Component) -> None:
+        self.access = access
+        self.log_word_bytes = (len(access.word) // 8).bit_length() - 1
         self.position = Signal(8)
         self.count = Signal(WEIGHT.width)
         self.row = Signal(4)
@@ -78,10 +79,8 @@ class Indexer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.access = access = self.access
-        wiring.connect(m, access.read, wiring.flipped(self.read))
-        wiring.connect(m, access.write, wiring.flipped(self.write))
+        self._connect(m)
         i = self.instruction
-        m.d.comb += access.base.eq(i.address)
         m.d.sync += self.failed.eq(0)
         with m.If(access.idle), m.FSM():
             with m.State("start"):
@@ -91,8 +90,8 @@ class Indexer(wiring.Component):
                     m.next = "next word"
             with m.State("clear"):
                 self._command(m, access.fill, self.position, is_one_of(i, "ball"))
-                m.d.sync += self.position.eq(self.position + STREAM_BYTES)
-                with m.If(self.position[3:].all()):
+                m.d.sync += self.position.eq(self.position + (1 << self.log_word_bytes))
+                with m.If(self.position[self.log_word_bytes :].all()):
                     with m.If(is_one_of(i, "ball")):
                         m.next = "signs"
                     with m.Else():
@@ -113,34 +112,13 @@ class Indexer(wiring.Component):
     def _listed(self, index: Value) -> Value:
         return Cat(index[: WEIGHT.width], Const(0), Const(1))
 
+    @abstractmethod
+    def _connect(self, m: Module) -> None:
+        """Connects `access` to the scratch RAM."""
+
+    @abstractmethod
     def _ball(self, m: Module) -> None:
-        """The array holds 1 - c. `position` is the standard's i, and `count` the signs used."""
-        access, words, i = self.access, self.words, self.position
-        signs = Signal(STREAM_BITS)
-        lane = Signal(range(STREAM_BYTES))
-        j = Signal(8)
-        with m.State("signs"), m.If(words.valid):
-            m.d.comb += words.ready.eq(1)
-            m.d.sync += [signs.eq(words.payload), i.eq(-self.instruction.weight)]
-            m.next = "draw"
-        with m.State("draw"), m.If(words.valid):
-            m.d.comb += words.ready.eq(lane.all())
-            m.d.sync += [j.eq(words.payload.word_select(lane, 8)), lane.eq(lane + 1)]
-            m.next = "test"
-        with m.State("test"):
-            m.next = "draw"
-            with m.If(j <= i):
-                self._command(m, access.get, j)
-                m.next = "move"
-        with m.State("move"):
-            self._command(m, access.put, i, access.byte)
-            m.next = "place"
-        with m.State("place"):
-            self._command(m, access.put, j, signs.bit_select(self.count[:6], 1) << 1)
-            m.d.sync += [i.eq(i + 1), self.count.eq(self.count + 1)]
-            m.next = "draw"
-            with m.If(i.all()):
-                m.next = "end"
+        """The states from "signs", with the array at all ones, to "end"."""
 
     def _scatter(self, m: Module) -> None:
         """`count` is the standard's Index, and `position` the row's previous position."""
@@ -189,12 +167,13 @@ class Indexer(wiring.Component):
         access, count, row, omega = self.access, self.count, self.row, self.instruction.weight
         bits = Signal(8)
         byte = Signal(5)
+        in_word = byte[: self.log_word_bytes]
         lowest = one_hot_select((bits[k] & ~any_of(bits[:k]), k) for k in range(8))
         with m.State("next word"):
             self._command(m, access.get, Cat(byte, row[:3]))
             m.next = "next byte"
         with m.State("next byte"):
-            m.d.sync += bits.eq(access.word.word_select(byte[:3], 8))
+            m.d.sync += bits.eq(access.word.word_select(in_word, 8))
             m.next = "scan"
         with m.State("scan"):
             with m.If(bits.any() & (count != omega)):
@@ -203,7 +182,7 @@ class Indexer(wiring.Component):
             with m.Else():
                 m.d.sync += [self.failed.eq(bits.any()), byte.eq(byte + 1)]
                 m.next = "next byte"
-                with m.If(byte[:3].all()):
+                with m.If(in_word.all()):
                     m.next = "next word"
                 with m.If(byte.all()):
                     m.next = "close row"
@@ -219,3 +198,49 @@ class Indexer(wiring.Component):
                 self._command(m, access.put, self._listed(count))
                 m.d.sync += count.eq(count + 1)
                 m.next = "pad"
+
+
+class Indexer(IndexMachine):
+    """About 9 cycles for each position of a ball, and 12 for each of a scatter; both are public. A gather
+    takes 90 cycles a row and 2 for each byte of its list."""
+
+    words: In(stream.Signature(STREAM_BITS))
+    read: Out(SCRATCH_READ)
+    write: Out(SCRATCH_WRITE)
+
+    def __init__(self) -> None:
+        super().__init__(ByteAccess())
+
+    def _connect(self, m: Module) -> None:
+        wiring.connect(m, self.access.read, wiring.flipped(self.read))
+        wiring.connect(m, self.access.write, wiring.flipped(self.write))
+        m.d.comb += self.access.base.eq(self.instruction.address)
+
+    def _ball(self, m: Module) -> None:
+        """The array holds 1 - c. `position` is the standard's i, and `count` the signs used."""
+        access, words, i = self.access, self.words, self.position
+        signs = Signal(STREAM_BITS)
+        lane = Signal(range(STREAM_BYTES))
+        j = Signal(8)
+        with m.State("signs"), m.If(words.valid):
+            m.d.comb += words.ready.eq(1)
+            m.d.sync += [signs.eq(words.payload), i.eq(-self.instruction.weight)]
+            m.next = "draw"
+        with m.State("draw"), m.If(words.valid):
+            m.d.comb += words.ready.eq(lane.all())
+            m.d.sync += [j.eq(words.payload.word_select(lane, 8)), lane.eq(lane + 1)]
+            m.next = "test"
+        with m.State("test"):
+            m.next = "draw"
+            with m.If(j <= i):
+                self._command(m, access.get, j)
+                m.next = "move"
+        with m.State("move"):
+            self._command(m, access.put, i, access.byte)
+            m.next = "place"
+        with m.State("place"):
+            self._command(m, access.put, j, signs.bit_select(self.count[:6], 1) << 1)
+            m.d.sync += [i.eq(i + 1), self.count.eq(self.count + 1)]
+            m.next = "draw"
+            with m.If(i.all()):
+                m.next = "end"

@@ -1,8 +1,9 @@
 """The CPU's registers, and the life of an operation: start, end, wipe."""
 
+from abc import abstractmethod
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +11,7 @@ from ..dma.bursts import BUFFER
 from ..isa import registers as r
 from ..isa.profile import Profile
 from ..memory.prefetch import BUFFER_WIPE, DEPTH
+from ..pipeline import delay
 from ..wishbone import BUS_BYTES, WishboneSignature
 
 ADDRESS_BITS = (r.REGION_BYTES // BUS_BYTES - 1).bit_length()
@@ -17,17 +19,20 @@ ADDRESS_BITS = (r.REGION_BYTES // BUS_BYTES - 1).bit_length()
 SETTLE_CYCLES = DEPTH + 24
 
 
-class Registers(wiring.Component):
+def is_at(address: Value, register: r.Register, index: int = 0) -> Value:
+    return address == register.address(index) // BUS_BYTES
+
+
+class Lifecycle(wiring.Component):
     """A Wishbone slave that answers in a cycle, and has no path to the core's memories.
 
     However a program ends, and after a reset, `wipe` lasts until the memories are `clean`. The CPU hears of
     the end at once; a `start` that comes during the wipe waits for it. Outside `running`, the rest of the
-    core is held in reset.
+    core is held in reset. A subclass keeps the buffers.
     """
 
     bus: In(WishboneSignature(ADDRESS_BITS))
     irq: Out(1)
-    buffers: Out(BUFFER).array(r.BUFFERS)
     running: Out(1)
     cancel: In(1)
     stop: In(1)
@@ -50,23 +55,17 @@ class Registers(wiring.Component):
         status = Signal(r.STATUS_BITS)
         cycles = Signal(32)
         retries = Signal(r.RETRIES["value"].width)
-        address = Signal.like(bus.adr)
-        written = Signal.like(bus.dat_w)
+        address, written = self._request(m)
         writing = Signal()
         asked = bus.cyc & bus.stb & ~bus.ack
         m.d.sync += [
             bus.ack.eq(asked),
-            address.eq(bus.adr),
-            written.eq(bus.dat_w),
             writing.eq(asked & bus.we),
             self.irq.eq(done & enabled),
         ]
 
-        def at(register: r.Register, index: int = 0) -> Any:
-            return address == register.address(index) // BUS_BYTES
-
         def commanded(name: str) -> Any:
-            return writing & at(r.CONTROL) & written[r.CONTROL[name].bits]
+            return writing & is_at(address, r.CONTROL) & written[r.CONTROL[name].bits]
 
         for register, fields in (
             (r.IDENTITY, {"value": self.identity}),
@@ -75,17 +74,11 @@ class Registers(wiring.Component):
             (r.CYCLES, {"value": cycles}),
             (r.RETRIES, {"value": retries}),
         ):
-            with m.If(at(register)):
+            with m.If(is_at(address, register)):
                 m.d.comb += [bus.dat_r[register[name].bits].eq(value) for name, value in fields.items()]
-        with m.If(writing & at(r.INTERRUPT)):
+        with m.If(writing & is_at(address, r.INTERRUPT)):
             m.d.sync += enabled.eq(written[r.INTERRUPT["enable"].bits])
-        for index, buffer in enumerate(self.buffers):
-            with m.If(writing & ~busy & at(r.BUFFER_BASE, index)):
-                m.d.sync += buffer.base.eq(written)
-            with m.If(writing & ~busy & at(r.BUFFER_EXTENT, index)):
-                m.d.sync += [
-                    buffer[name].eq(written[r.BUFFER_EXTENT[name].bits]) for name in ("length", "output")
-                ]
+        self._write_buffers(m, writing & ~busy, address, written)
 
         with m.If(commanded("acknowledge")):
             m.d.sync += done.eq(0)
@@ -94,7 +87,7 @@ class Registers(wiring.Component):
                 m.d.sync += [busy.eq(1), done.eq(0), cycles.eq(1), retries.eq(0)]
         with m.Elif(self.stop | commanded("abort")):
             m.d.sync += [busy.eq(0), done.eq(1), self.running.eq(0), status.eq(r.Status.ABORTED)]
-            m.d.sync += [buffer.length.eq(0) for buffer in self.buffers]
+            self._forget_buffers(m)
             with m.If(self.stop):
                 m.d.sync += status.eq(self.status)
             with m.If(self.running):
@@ -113,3 +106,34 @@ class Registers(wiring.Component):
             with m.If(self.age == SETTLE_CYCLES):
                 m.d.sync += [self.wiping.eq(0), self.age.eq(0)]
         return m
+
+    @abstractmethod
+    def _request(self, m: Module) -> tuple[Value, Value]:
+        """The address and the data of an access, in the cycle that acknowledges it."""
+
+    @abstractmethod
+    def _write_buffers(self, m: Module, writing: Value, address: Value, written: Value) -> None: ...
+
+    @abstractmethod
+    def _forget_buffers(self, m: Module) -> None: ...
+
+
+class Registers(Lifecycle):
+    """Shows every buffer at once."""
+
+    buffers: Out(BUFFER).array(r.BUFFERS)
+
+    def _request(self, m: Module) -> tuple[Value, Value]:
+        return delay(m, self.bus.adr, name="address"), delay(m, self.bus.dat_w, name="written")
+
+    def _write_buffers(self, m: Module, writing: Value, address: Value, written: Value) -> None:
+        for index, buffer in enumerate(self.buffers):
+            with m.If(writing & is_at(address, r.BUFFER_BASE, index)):
+                m.d.sync += buffer.base.eq(written)
+            with m.If(writing & is_at(address, r.BUFFER_EXTENT, index)):
+                m.d.sync += [
+                    buffer[name].eq(written[r.BUFFER_EXTENT[name].bits]) for name in ("length", "output")
+                ]
+
+    def _forget_buffers(self, m: Module) -> None:
+        m.d.sync += [buffer.length.eq(0) for buffer in self.buffers]

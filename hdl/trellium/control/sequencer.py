@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,6 +16,16 @@ from ..job import CONFIG, FLAGS, INSTRUCTION, is_one_of
 from ..pipeline import delay, low_bits, one_hot_select, pick, wire
 from .decoder import CONTEXT, FOOTPRINT, Decoder, has_operand, stream_words
 from .scoreboard import WORK
+
+
+def frees_sponge(i: Any) -> Value:
+    return is_one_of(i, "sample", "squeeze", "ball") & i.last
+
+
+def next_sponge_phase(i: Any, phase: Value) -> Value:
+    """After a unit's instruction."""
+    absorbed = Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING)
+    return Mux(is_one_of(i, "absorb"), absorbed, Mux(frees_sponge(i), SpongePhase.IDLE, phase))
 
 
 class Sequencer(wiring.Component):
@@ -110,13 +120,7 @@ class Sequencer(wiring.Component):
 
         i = work.instruction
         with m.If(self.push.any()):
-            m.d.sync += has_decoded.eq(0)
-            with m.If(is_one_of(i, "absorb")):
-                m.d.sync += context.sponge.eq(
-                    Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING)
-                )
-            with m.If(is_one_of(i, "sample", "squeeze", "ball") & i.last):
-                m.d.sync += context.sponge.eq(SpongePhase.IDLE)
+            m.d.sync += [has_decoded.eq(0), context.sponge.eq(next_sponge_phase(i, context.sponge))]
 
         m.d.comb += self.tested_flag.eq(is_one_of(i, "check", "branch") & self.flags.bit_select(i.flag, 1))
         barrier = is_one_of(i, "halt", "fence", "modulus", "ring")

@@ -1,7 +1,8 @@
 """Named configurations of the generator."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from ..spec.ntt import ML_DSA_RING, ML_KEM_RING, Ring
 from . import table
@@ -10,6 +11,7 @@ WORD_BITS = 24
 HALF_BITS = WORD_BITS // 2
 MIN_LOG_N = 6
 MAX_LOG_N = 11
+FOLDED_LOG_N = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Profile:
     queue_depth: int = 3
     rings: tuple[Ring, ...] = (ML_KEM_RING, ML_DSA_RING)
     moduli: tuple[int, ...] | None = None
+
+    folded: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         limits = {
@@ -94,5 +98,33 @@ class Profile:
         return zlib.crc32(repr((self, table.ENCODING)).encode())
 
 
+@dataclass(frozen=True)
+class FoldedProfile(Profile):
+    """The smallest core, in `trellium.folded`. It runs one instruction at a time, on one coefficient or one
+    bit at a time, and only in the standards' two rings. Its size is that of two of an iCE40's large RAMs."""
+
+    lanes: int = field(default=1, init=False)
+    threads: int = field(default=1, init=False)
+    banks: int = field(default=1, init=False)
+    words: int = field(default=16384, init=False)
+    twiddle_rows: int = field(default=1024, init=False)
+    scratch_bytes: int = field(default=16384, init=False)
+    queue_depth: int = field(default=1, init=False)
+    rings: tuple[Ring, ...] = field(default=(ML_KEM_RING, ML_DSA_RING), init=False)
+    moduli: tuple[int, ...] | None = field(default=(ML_KEM_RING.q, ML_DSA_RING.q), init=False)
+
+    folded: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        """There is nothing to choose."""
+
+    def slots(self, words: int) -> int:
+        """A narrow coefficient has a word to itself."""
+        return self.words >> FOLDED_LOG_N
+
+
+TINY = FoldedProfile("tiny")
 FLEX = Profile("flex")
-PROFILES = {profile.name: profile for profile in (FLEX,)}
+PROFILES = {profile.name: profile for profile in (TINY, FLEX)}
+# Those that `trellium.core` builds.
+PARALLEL_PROFILES = {name: profile for name, profile in PROFILES.items() if not profile.folded}

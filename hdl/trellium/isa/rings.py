@@ -49,6 +49,8 @@ class RingLayout:
             raise ProgramError(
                 f"a transform that stops at pairs needs q below {1 << HALF_BITS}, not {ring.q}"
             )
+        if self.profile.folded and ring not in self.profile.rings:
+            raise ProgramError(f"profile {self.profile.name} runs only the standards' rings, not {ring}")
         if moduli is not None and (ring.q not in moduli or self.narrow != self.modulus.fits_narrow):
             raise ProgramError(
                 f"profile {self.profile.name} has fixed moduli {moduli}, and cannot run {ring}"

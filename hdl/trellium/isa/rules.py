@@ -11,7 +11,7 @@ from operator import or_
 from typing import Any
 
 from ..spec.keccak import LANES
-from .profile import HALF_BITS, MAX_LOG_N, MIN_LOG_N, WORD_BITS, Profile
+from .profile import FOLDED_LOG_N, HALF_BITS, MAX_LOG_N, MIN_LOG_N, WORD_BITS, Profile
 from .rings import Modulus, built_in_tables
 from .table import (
     ACCUMULATE,
@@ -34,6 +34,9 @@ from .table import (
 )
 
 SLOTS = ("d", "a", "b", "c")
+NOT_FOLDED = ("call", "return", "twiddles", "get", "put")
+# On the folded core a wide `shift` takes a `value` below this.
+FOLDED_SHIFT_LIMIT = 8
 
 
 class SpongePhase(IntEnum):
@@ -169,4 +172,23 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
             found["the shift is wider than a coefficient"] = too_wide(i.amount)
         case "get" | "put":
             found["there is no such coefficient"] = (i.value >> context.log_n) != 0
-    return found
+    return found | (folded_faults(name, i, narrow, profile) if profile.folded else {})
+
+
+def folded_faults(name: str, i: Any, narrow: Any, profile: Profile) -> dict[str, Any]:
+    """The folded core leaves out what the standards do not need."""
+    if name in NOT_FOLDED:
+        return {"the folded core has no such instruction": 1}
+    match name:
+        case "ring":
+            return {f"the folded core's n is {1 << FOLDED_LOG_N}": i.log_n != FOLDED_LOG_N}
+        case "scale":
+            return {"the folded core has no scalar register": i.scalar}
+        case "shift":
+            too_large = (narrow == 0) & (i.value >= FOLDED_SHIFT_LIMIT)
+            return {f"the folded core multiplies wide lanes by less than {FOLDED_SHIFT_LIMIT}": too_large}
+        case "ntt" | "intt" | "twist":
+            places = built_in_tables(profile).places.items()
+            own = [(narrow == ring.paired) & (i.table == rows[name]) for ring, rows in places if name in rows]
+            return {"the table is not the ring's own": reduce(or_, own) == 0}
+    return {}
