@@ -13,7 +13,7 @@ from hdl.bench import BUFFERS_AT, PROGRAM_AT, bench_for
 from trellium.isa import model
 from trellium.isa import registers as r
 from trellium.isa.image import BufferSpec, Image
-from trellium.isa.profile import FLEX
+from trellium.isa.profile import FLEX, PROFILES, TINY
 from trellium.isa.registers import Status
 from trellium.isa.rings import Modulus
 from trellium.isa.table import OPERATIONS, End, Instruction, Map
@@ -30,8 +30,8 @@ PADDED = op("absorb", rate=17, tail=1, value=0x1F, end=End.PAD)
 
 
 @cache
-def decaps():
-    return SCHEMES["ML-KEM-512"].build("decaps", FLEX)
+def decaps(profile):
+    return SCHEMES["ML-KEM-512"].build("decaps", profile)
 
 
 def exchange(seed):
@@ -41,19 +41,19 @@ def exchange(seed):
     return {"dk": dk, "c": c}, {"k": key}
 
 
-@pytest.fixture
-def bench():
-    return bench_for(FLEX)
+@pytest.fixture(params=PROFILES)
+def bench(request):
+    return bench_for(PROFILES[request.param])
 
 
 def assert_works(bench):
     inputs, outputs = exchange(0)
-    result = bench.run(decaps(), inputs)
+    result = bench.run(decaps(bench.profile), inputs)
     assert (result.status, result.outputs) == (Status.OK, outputs)
 
 
-def program(*instructions):
-    return Image(FLEX, (*instructions, op("halt")), BUFFERS)
+def program(bench, *instructions):
+    return Image(bench.profile, (*instructions, op("halt")), BUFFERS)
 
 
 BAD_INSTRUCTIONS = {
@@ -100,11 +100,32 @@ BAD_ACCESSES = {
     + [pytest.param(case, Status.BAD_ACCESS, id=name) for name, case in BAD_ACCESSES.items()],
 )
 def test_bad_programs_stop(bench, instructions, status):
-    image = program(*instructions)
+    image = program(bench, *instructions)
     assert model.run(image, INPUTS).status == status
     assert bench.run(image, INPUTS).status == status
-    assert not any(bench.writes)
+    # The folded core checks each byte as it comes to it.
+    assert not any(bench.writes) or (bench.profile.folded and status == Status.BAD_ACCESS)
     assert_works(bench)
+
+
+WIDE_SETUP = (op("modulus", value=8380417, shift=21), op("ring", log_n=8))
+NOT_FOLDED = {
+    "another size": [op("ring", log_n=7)],
+    "another modulus": [op("modulus", value=7681, shift=11)],
+    "a slot past the end": [*SETUP, op("scale", d=64)],
+    "a call": [op("call", target=1)],
+    "one coefficient": [*SETUP, op("get")],
+    "the scalar register": [*SETUP, op("scale", scalar=1)],
+    "the other ring's table": [*SETUP, op("ntt", d=1, a=0, c=2, table=512)],
+    "a long product": [*WIDE_SETUP, op("shift", value=8, amount=3)],
+}
+
+
+@pytest.mark.parametrize("name", NOT_FOLDED)
+def test_the_folded_core_refuses_what_it_leaves_out(name):
+    bench = bench_for(TINY)
+    image = program(bench, *NOT_FOLDED[name])
+    assert model.run(image, INPUTS).status == bench.run(image, INPUTS).status == Status.BAD_INSTRUCTION
 
 
 def test_random_instructions_end_as_in_the_model(bench):
@@ -115,14 +136,16 @@ def test_random_instructions_end_as_in_the_model(bench):
         word = operation.opcode | random.getrandbits(64) & random.getrandbits(64) & operation.mask & ~0x3F
         # A jump backwards would never end.
         if Instruction(word).target > 3 or operation.mnemonic not in ("jump", "span"):
-            image = program(*SETUP, Instruction(word))
+            image = program(bench, *SETUP, Instruction(word))
             statuses.add(status := model.run(image, INPUTS).status)
             assert bench.run(image, INPUTS).status == status, hex(word)
     assert statuses == {Status.OK, Status.BAD_INSTRUCTION, Status.BAD_ACCESS}
 
 
-def test_loops_calls_and_cancel(bench):
+def test_loops_calls_and_cancel():
+    bench = bench_for(FLEX)
     image = program(
+        bench,
         *SETUP,
         op("call", target=8),
         PADDED,
@@ -148,21 +171,21 @@ def test_loops_calls_and_cancel(bench):
     ("base", "length", "output"), [(2, 8, False), (0, 7, False), (0, 8, True), (0, 0, False)]
 )
 def test_a_bad_program_buffer_is_refused(bench, base, length, output):
-    bench.prepare(program(), INPUTS)
+    bench.prepare(program(bench), INPUTS)
     bench.set_buffer(r.PROGRAM_BUFFER, PROGRAM_AT + base, length, output)
     bench.start()
     assert bench.finish().status == Status.BAD_ACCESS
 
 
 def test_buffers_do_not_outlive_their_program(bench):
-    image = program(op("store", buffer=2, length=8))
+    image = program(bench, op("store", buffer=2, length=8))
     assert bench.run(image, INPUTS).status == Status.OK
     assert bench.run(replace(image, buffers=()), {}).status == Status.BAD_ACCESS
 
 
 def test_buffers_cannot_move_under_a_running_program(bench):
     inputs, outputs = exchange(1)
-    bench.prepare(decaps(), inputs)
+    bench.prepare(decaps(bench.profile), inputs)
     bench.start()
     bench.set_buffer(3, 0, 32, output=True)
     bench.command("start")
@@ -171,10 +194,10 @@ def test_buffers_cannot_move_under_a_running_program(bench):
 
 def test_a_bus_error_on_any_beat(bench):
     inputs, _ = exchange(1)
-    bench.run(decaps(), inputs)
+    bench.run(decaps(bench.profile), inputs)
     beats = bench.shared.beats
     for beat in [1, 2, *Random(0).sample(range(1, beats), 25), beats]:
-        assert bench.run(decaps(), inputs, fail_at_beat=beat).status == Status.BUS_ERROR
+        assert bench.run(decaps(bench.profile), inputs, fail_at_beat=beat).status == Status.BUS_ERROR
         assert_works(bench)
 
 
@@ -182,7 +205,7 @@ def test_inputs_are_read_once(bench):
     """The bus changes each input byte once it has been read."""
     inputs, outputs = exchange(1)
     for offset in range(4):
-        assert bench.run(decaps(), inputs, offset=offset, scramble=True).outputs == outputs
+        assert bench.run(decaps(bench.profile), inputs, offset=offset, scramble=True).outputs == outputs
         assert max(bench.reads[BUFFERS_AT:]) == 1
 
 
@@ -193,13 +216,13 @@ def test_nothing_secret_is_left(bench, how):
     other = exchange(2)[0]
     secret_bytes = 768
     other["dk"] = other["dk"][:secret_bytes] + inputs["dk"][secret_bytes:-32] + other["dk"][-32:]
-    cycles = bench.run(decaps(), inputs).cycles
+    cycles = bench.run(decaps(bench.profile), inputs).cycles
     for cycle in [0] if how == "finish" else [1, *Random(0).sample(range(cycles - 20), 20), cycles - 20]:
         states = []
         for values in (inputs, other):
             bench.reset()
             bench.wait_for_wipe()
-            bench.prepare(decaps(), values)
+            bench.prepare(decaps(bench.profile), values)
             bench.start()
             bench.tick(cycle)
             if how == "reset":
@@ -216,8 +239,8 @@ def test_nothing_secret_is_left(bench, how):
 
 def test_signing_leaves_nothing_secret(bench):
     """Keys that differ only in their secret vectors, stopped at the same cycle before the first check."""
-    image = SCHEMES["ML-DSA-44"].build("sign_mu", FLEX)
-    for cycle in range(500, 10_000, 700):
+    image = SCHEMES["ML-DSA-44"].build("sign_mu", bench.profile)
+    for cycle in range(20_000, 400_000, 70_001) if bench.profile.folded else range(500, 10_000, 700):
         states = []
         for seed in (bytes(32), bytes(range(32))):
             bench.reset()
@@ -228,15 +251,15 @@ def test_signing_leaves_nothing_secret(bench):
             bench.tick(cycle)
             bench.command("abort")
             assert bench.finish().status == Status.ABORTED
-            bench.tick(3000)
+            bench.tick(20_000)
             states.append(bench.state())
         assert states[0] == states[1]
 
 
 def test_a_start_during_the_wipe_waits_for_it(bench):
     inputs, outputs = exchange(1)
-    alone = bench.run(decaps(), inputs).cycles
-    bench.prepare(decaps(), inputs)
+    alone = bench.run(decaps(bench.profile), inputs).cycles
+    bench.prepare(decaps(bench.profile), inputs)
     assert bench.read(r.STATE, "wiping")
     bench.start()
     result = bench.finish()
@@ -255,14 +278,14 @@ def test_timing_and_addresses_do_not_depend_on_secrets(bench):
         )
         c = bytearray(inputs["c"])
         c[random.randrange(len(c))] ^= trial // 2
-        result = bench.run(decaps(), {"dk": dk, "c": c})
+        result = bench.run(decaps(bench.profile), {"dk": dk, "c": c})
         seen.add((result.cycles, result.bus_digest, bytes(bench.shared.trace)[: 2 * result.cycles][20:]))
     assert len(seen) == 1
 
 
 def test_every_byte_of_a_ciphertext_is_compared(bench):
     inputs, outputs = exchange(1)
-    for place in range(len(inputs["c"])):
+    for place in range(0, len(inputs["c"]), 13 if bench.profile.folded else 1):
         c = bytearray(inputs["c"])
         c[place] ^= 1
-        assert bench.run(decaps(), inputs | {"c": c}).outputs != outputs
+        assert bench.run(decaps(bench.profile), inputs | {"c": c}).outputs != outputs

@@ -7,19 +7,19 @@ import pytest
 
 from hdl.bench import bench_for
 from trellium.isa.builder import Program
-from trellium.isa.profile import FLEX
+from trellium.isa.profile import FLEX, TINY
 from trellium.isa.registers import Status
 from trellium.spec import codec, modular, sample
-from trellium.spec.ntt import ML_KEM_RING, Ring
+from trellium.spec.ntt import ML_DSA_RING, ML_KEM_RING, Ring
 
-RINGS = [ML_KEM_RING, Ring(257, 64, 9), Ring(12289, 1024, 7)]
+RINGS = {FLEX: [ML_KEM_RING, Ring(257, 64, 9), Ring(12289, 1024, 7)], TINY: [ML_KEM_RING, ML_DSA_RING]}
 
 
 class Twins:
     """Each value is a pair: the builder's polynomial, and its coefficients."""
 
-    def __init__(self, ring, random):
-        self.p, self.ring, self.random, self.width = Program(FLEX), ring, random, ring.q.bit_length()
+    def __init__(self, profile, ring, random):
+        self.p, self.ring, self.random, self.width = Program(profile), ring, random, ring.q.bit_length()
         self.p.use_ring(ring)
         self.seed = (self.p.input("seed", 32).read(), random.randbytes(32))
         self.values = [self.noise() for _ in range(3)]
@@ -68,9 +68,10 @@ class Twins:
 @pytest.mark.parametrize(
     "seed", [*range(12), *(pytest.param(k, marks=pytest.mark.slow) for k in range(12, 60))]
 )
-def test_a_random_source(seed):
+@pytest.mark.parametrize("profile", RINGS, ids=lambda profile: profile.name)
+def test_a_random_source(profile, seed):
     random = Random(seed)
-    t = Twins(RINGS[seed % len(RINGS)], random)
+    t = Twins(profile, RINGS[profile][seed % len(RINGS[profile])], random)
     inputs = {"seed": t.seed[1]}
     steps = (t.noise, t.linear, t.linear, t.linear, t.product, t.transform, t.rounded, t.reseeded, t.looped)
     for _ in range(random.randint(1, 30)):
@@ -78,5 +79,5 @@ def test_a_random_source(seed):
     results = t.values[-3:]
     expected = b"".join(codec.byte_encode(x, t.width) for _, x in results)
     t.p.output("out", len(expected)).write(*(t.p.encode(f, t.width) for f, _ in results))
-    result = bench_for(FLEX).run(t.p.build(), inputs)
+    result = bench_for(profile).run(t.p.build(), inputs)
     assert (result.status, result.outputs) == (Status.OK, {"out": expected})

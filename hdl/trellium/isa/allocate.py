@@ -20,6 +20,10 @@ class NoRoom(ProgramError):
     pass
 
 
+def too_many_polynomials(layout: RingLayout) -> NoRoom:
+    return NoRoom(f"the program keeps more than the {layout.slots} polynomials that fit in memory")
+
+
 @dataclass
 class Life:
     """The first and last instruction that use something, and the cycles in which they run."""
@@ -147,7 +151,7 @@ def place_slots(
             if number not in taken
         )
         if (place := next(candidates, None)) is None:
-            raise NoRoom(f"the program keeps more than the {layout.slots} polynomials that fit in memory")
+            raise too_many_polynomials(layout)
         places[slot], kinds[slot] = place, place % (2 * banks)
     return places
 

@@ -3,8 +3,11 @@
 from .graph import Block, Bytes, Flag, Storage, all_nodes
 from .image import BufferSpec, Image
 from .profile import Profile
+from .resample import resample_to_fit
 from .rings import RingLayout
+from .rules import folded_faults
 from .search import Search
+from .serial import SerialSearch
 from .simplify import simplify
 from .table import FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, Instruction, ProgramError, Unit
 
@@ -13,11 +16,13 @@ def link(
     blocks: list[Block], buffers: list[BufferSpec], profile: Profile, layout: RingLayout | None
 ) -> Image:
     simplify(blocks)
+    if layout:
+        resample_to_fit(blocks, layout.slots)
     _close_messages(blocks)
     nodes = all_nodes(blocks)
     if len(nodes) > 1 << TARGET.width:
         raise ProgramError(f"the program has {len(nodes)} instructions, and the limit is {1 << TARGET.width}")
-    draft = Search(blocks, profile, layout).best()
+    draft = (SerialSearch if profile.folded else Search)(blocks, profile, layout).best()
     bookings, starts, lives, places = draft.bookings, draft.starts, draft.lives, draft.places
     flags = [storage for storage in lives if isinstance(storage, Flag)]
     if len(flags) >= 1 << FLAG.width:
@@ -34,7 +39,18 @@ def link(
             operands["value"] = len(bookings) * INSTRUCTION_BYTES + len(constants)
             constants += booking.node.constant + bytes(-len(booking.node.constant) % STREAM_BYTES)
         instructions.append(Instruction.of(booking.node.mnemonic, **operands))
+    if profile.folded:
+        _require_folded(instructions, profile, layout)
     return Image(profile, tuple(instructions), tuple(buffers), constants)
+
+
+def _require_folded(instructions: list[Instruction], profile: Profile, layout: RingLayout | None) -> None:
+    for i in instructions:
+        for fault, holds in folded_faults(i.mnemonic, i, bool(layout and layout.narrow), profile).items():
+            if holds:
+                raise ProgramError(
+                    f"profile {profile.name} cannot run this program's `{i.mnemonic}`: {fault}"
+                )
 
 
 def _close_messages(blocks: list[Block]) -> None:

@@ -49,6 +49,9 @@ class Scheduler:
     message waits for all those that any of its instructions depends on.
     """
 
+    cost_of = staticmethod(cost_of)
+    clock = Clock
+
     def __init__(
         self,
         nodes: list[Node],
@@ -58,7 +61,7 @@ class Scheduler:
         layout: RingLayout | None,
     ) -> None:
         self.nodes, self.profile = nodes, profile
-        self.costs = [cost_of(node, layout) for node in nodes]
+        self.costs = [self.cost_of(node, layout) for node in nodes]
         dependencies = Dependencies(nodes)
         self.before, self.after = dependencies.before, dependencies.after
         self.order = self._topological_order()
@@ -72,6 +75,7 @@ class Scheduler:
             for node in nodes
         ]
         self.uses = Counter(storage for held in self.held for storage in held) + Counter(earlier | later)
+        self.carried = [s for s in earlier & later.union(*self.held) if isinstance(s, Slot | Region)]
 
     def _topological_order(self) -> list[int]:
         waiting = [len(earlier) for earlier in self.before]
@@ -151,11 +155,11 @@ class Scheduler:
             yield [path - weight * time for path, time in zip(paths, due, strict=True)]
 
     def _list_schedule(self, priorities: list[float], patience: int, budget: Budget) -> list[Booking]:
-        nodes, costs, clock = self.nodes, self.costs, Clock(len(self.profile.queues))
+        nodes, costs, clock = self.nodes, self.costs, self.clock(len(self.profile.queues))
         waiting = [len(earlier) for earlier in self.before]
         ready = [number for number, count in enumerate(waiting) if count == 0]
         operands_at = [0] * len(nodes)
-        memory = _Memory(self.uses, budget)
+        memory = _Memory(self.uses, budget, self.carried)
         booked: set[int] = set()
         bookings: list[Booking] = []
         open_message = None
@@ -238,10 +242,11 @@ def expense(bookings: list[Booking]) -> float:
 class _Memory:
     """What is alive at this point of an order."""
 
-    def __init__(self, uses: Counter[Storage], budget: Budget) -> None:
-        self.left = uses.copy()
+    def __init__(self, uses: Counter[Storage], budget: Budget, carried: list[Slot | Region]) -> None:
+        self.left = uses + Counter(carried)
         self.alive: set[Storage] = set()
         self.slots, self.words = budget.slots, budget.words
+        self.run(carried)
 
     def affords(self, held: list[Slot | Region]) -> bool:
         if self.slots > 2 and self.words > 1024:

@@ -12,8 +12,9 @@ from .rings import RingLayout
 from .schedule import Booking, Budget, Scheduler, expense, finish
 from .table import STREAM_BYTES, Unit
 
-# The share of memory that the scheduler may fill by running ahead. With none it keeps the source's order.
-AMBITIONS = (0.9, 0.7, 0.4, 0.0)
+# The share of memory that the scheduler may fill by running ahead. Where none fits, it keeps the source's
+# order.
+AMBITIONS = (0.9, 0.7, 0.4)
 # How many cycles are rehearsed, to choose among orders and then among slots, and the most tries at each.
 ORDER_EFFORT, MOST_ORDERS = 80_000, 20
 SLOT_EFFORT, MOST_MOVES = 200_000, 60
@@ -28,13 +29,15 @@ class Draft:
 
 
 class Search:
+    scheduler = Scheduler
+
     def __init__(self, blocks: list[Block], profile: Profile, layout: RingLayout | None) -> None:
         self.blocks, self.profile, self.layout = blocks, profile, layout
         used = [
             {storage for node in block.nodes for storage in node.reads() + node.writes()} for block in blocks
         ]
         self.schedulers = [
-            Scheduler(
+            self.scheduler(
                 block.nodes, set().union(*used[:place]), set().union(*used[place + 1 :]), profile, layout
             )
             for place, block in enumerate(blocks)
@@ -57,35 +60,32 @@ class Search:
         return self._move_slots(draft, rehearsal, min(SLOT_EFFORT // cycles, MOST_MOVES))
 
     def _draft(self, variant: int) -> Draft:
-        for ambition in AMBITIONS[:-1]:
-            with suppress(NoRoom):
-                return self._within(ambition, variant)
-        return self._within(AMBITIONS[-1], variant)
-
-    def _within(self, ambition: float, variant: int) -> Draft:
         slots, words = self.layout.slots if self.layout else 0, self.profile.scratch_bytes // STREAM_BYTES
-        budget = Budget(int(ambition * slots), int(ambition * words))
-        bookings, starts = _lay_out(
+        for ambition in AMBITIONS:
+            with suppress(NoRoom):
+                return self._within(Budget(int(ambition * slots), int(ambition * words)), variant)
+        return self._within(Budget(0, 0), variant)
+
+    def _within(self, budget: Budget, variant: int) -> Draft:
+        bookings, starts = lay_out(
             self.blocks, [scheduler.propose(budget, variant) for scheduler in self.schedulers]
         )
         return self._place(bookings, starts)
 
     def _place(self, bookings: list[Booking], starts: dict[Block, int]) -> Draft:
-        jumps = [
-            (starts[b.node.operands["target"]], n)
-            for n, b in enumerate(bookings)
-            if "target" in b.node.operands
-        ]
-        lives = lifetimes(
-            bookings, [range(target, source + 1) for target, source in jumps if target <= source]
-        )
+        lives = lifetimes(bookings, loops_of(bookings, starts))
         places = place_regions(lives, self.profile.scratch_bytes)
         return Draft(
             bookings,
             starts,
             lives,
-            places | (place_slots(bookings, lives, self.layout) if self.layout else {}),
+            places | (self._place_slots(bookings, lives, self.layout) if self.layout else {}),
         )
+
+    def _place_slots(
+        self, bookings: list[Booking], lives: dict[Storage, Life], layout: RingLayout
+    ) -> dict[Storage, int]:
+        return place_slots(bookings, lives, layout)
 
     def _move_slots(self, draft: Draft, rehearsal: Rehearsal, tries: int) -> Draft:
         """Moves polynomials that are often in the way, and keeps each move that is no slower."""
@@ -103,7 +103,14 @@ class Search:
         return replace(draft, places=places)
 
 
-def _lay_out(blocks: list[Block], orders: list[list[Booking]]) -> tuple[list[Booking], dict[Block, int]]:
+def loops_of(bookings: list[Booking], starts: dict[Block, int]) -> list[range]:
+    jumps = [
+        (starts[b.node.operands["target"]], n) for n, b in enumerate(bookings) if "target" in b.node.operands
+    ]
+    return [range(target, source + 1) for target, source in jumps if target <= source]
+
+
+def lay_out(blocks: list[Block], orders: list[list[Booking]]) -> tuple[list[Booking], dict[Block, int]]:
     """The blocks one after another, and where each starts."""
     bookings: list[Booking] = []
     starts = {}
