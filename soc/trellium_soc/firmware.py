@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from elftools.elf.elffile import ELFFile
+from pythondata_software_compiler_rt import data_location as compiler_rt_folder
 from pythondata_software_picolibc import data_location as picolibc_folder
 
 from trellium.isa.profile import Profile
@@ -26,12 +27,13 @@ SERVER = SOURCES / "apps" / "server"
 ELF = "firmware.elf"
 LIBC = Path(picolibc_folder) / "newlib" / "libc"
 LIBC_SOURCES = ("machine/riscv/memcpy.c", "machine/riscv/memset.S", "string/memcmp.c", "string/memmove.c")
+BUILTINS = Path(compiler_rt_folder) / "lib" / "builtins"
+DIVISION_SOURCES = ("udivsi3.c", "umodsi3.c", "clzsi2.c")
 
 ZIG = (sys.executable, "-m", "ziglang")
-TARGET = ("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+zicsr", "-fno-sanitize=all")
+TARGET = ("-target", "riscv32-freestanding-none", "-fno-sanitize=all")
 CODE = (
     "-std=c11",
-    "-O2",
     "-fomit-frame-pointer",
     "-fno-stack-protector",
     "-ffunction-sections",
@@ -43,7 +45,13 @@ WARNINGS = ("-Wall", "-Wextra", "-Werror")
 def _linker_script(layout: Layout) -> str:
     memories = {name: layout.memories[name] for name in ("rom", "sram")}
     regions = [f"{name} : ORIGIN = {at.start:#x}, LENGTH = {len(at):#x}" for name, at in memories.items()]
-    return "\n".join(["MEMORY {", *regions, "}", (PLATFORM / "sections.ld").read_text()])
+    code = f'REGION_ALIAS("code", {"sram" if layout.runs_from_ram else "rom"});'
+    return "\n".join(["MEMORY {", *regions, "}", code, (PLATFORM / "sections.ld").read_text()])
+
+
+def _library_sources(layout: Layout) -> list[Path]:
+    sources = [LIBC / name for name in LIBC_SOURCES]
+    return sources + [BUILTINS / name for name in DIVISION_SOURCES if layout.trimmed_cpu]
 
 
 def _rom_image(elf: Path, origin: int) -> bytes:
@@ -76,9 +84,12 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
             for place in (folder, application.absolute(), SOURCES / "include", PLATFORM, programs)
         ]
         includes += [f"-isystem{LIBC / place}" for place in ("include", "tinystdio")]
-        compiler = [*ZIG, "cc", *TARGET, *CODE, *includes]
-        options: dict[Path, tuple[str, ...]] = dict.fromkeys(sources, WARNINGS)
-        options |= {LIBC / name: ("-fno-builtin",) for name in LIBC_SOURCES}
+        cpu = "generic_rv32" if layout.trimmed_cpu else "generic_rv32+m+zicsr"
+        # Code in RAM takes room from the buffers.
+        optimisation = "-Os" if layout.runs_from_ram else "-O2"
+        compiler = [*ZIG, "cc", *TARGET, f"-mcpu={cpu}", *CODE, *includes]
+        options: dict[Path, tuple[str, ...]] = dict.fromkeys(sources, (optimisation, *WARNINGS))
+        options |= dict.fromkeys(_library_sources(layout), ("-O2", "-fno-builtin"))
         with TemporaryDirectory(prefix="trellium-") as scratch:
             environment = os.environ | {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}
             objects = {source: Path(scratch) / f"{number}.o" for number, source in enumerate(options)}
@@ -88,5 +99,7 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
         (folder / "firmware.bin").write_bytes(_rom_image(folder / ELF, layout.memories["rom"].start))
 
     ingredients: list[Ingredient] = [*folders, SOURCES / "include", Path(__file__), *generated.values()]
-    ingredients += [version("ziglang"), version("pythondata-software-picolibc")]
+    ingredients += map(
+        version, ("ziglang", "pythondata-software-picolibc", "pythondata-software-compiler-rt")
+    )
     return cached("firmware", ingredients, build, "Compiling the firmware") / "firmware.bin"

@@ -30,7 +30,8 @@ def registers_header() -> str:
 def soc_header(layout: Layout) -> str:
     bases = {f"{name}_base": memory.start for name, memory in layout.memories.items()}
     sizes = {f"{name}_size": len(memory) for name, memory in layout.memories.items()}
-    values = bases | sizes | layout.csrs | layout.interrupts
+    features = {"trimmed_cpu": layout.trimmed_cpu, "runs_from_ram": layout.runs_from_ram}
+    values = bases | sizes | layout.csrs | layout.interrupts | features
     return header("soc.h", [define(f"soc_{name}", value) for name, value in values.items()])
 
 

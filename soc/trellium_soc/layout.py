@@ -1,21 +1,31 @@
-"""A SoC's addresses, as LiteX exports them."""
+"""What a firmware needs to know of its SoC."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Layout:
+    """trimmed_cpu: it has no multiplier, caches or CSRs.
+    flash_offset: where the ROM begins in a SPI flash, if it is in one.
+    """
+
     memories: dict[str, range]
     csrs: dict[str, int]
     interrupts: dict[str, int]
+    trimmed_cpu: bool = False
+    flash_offset: int | None = None
+
+    @property
+    def runs_from_ram(self) -> bool:
+        """A flash is too slow to run code from."""
+        return self.flash_offset is not None
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), default=lambda memory: (memory.start, memory.stop)))
 
     @classmethod
     def read(cls, path: Path) -> "Layout":
-        export = json.loads(path.read_bytes())
-        return cls(
-            {name: range(at["base"], at["base"] + at["size"]) for name, at in export["memories"].items()},
-            {name: csr["addr"] for name, csr in export["csr_registers"].items()},
-            {name: value for name, value in export["constants"].items() if name.endswith("_interrupt")},
-        )
+        fields = json.loads(path.read_bytes())
+        return cls(**fields | {"memories": {name: range(*ends) for name, ends in fields["memories"].items()}})

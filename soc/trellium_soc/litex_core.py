@@ -17,6 +17,30 @@ REQUEST = ("cyc", "stb", "we", "adr", "sel", "cti", "dat_w")
 RESPONSE = ("dat_r", "ack", "err")
 
 
+def _ports(port: str, bus: wishbone.Interface, inputs: tuple[str, ...]) -> dict[str, Signal]:
+    names = (*REQUEST, *RESPONSE)
+    return {f"{'i' if name in inputs else 'o'}_{port}__{name}": getattr(bus, name) for name in names}
+
+
+def slave_ports(port: str, bus: wishbone.Interface) -> dict[str, Signal]:
+    """The arguments of an `Instance` that join an Amaranth component's Wishbone port to `bus`."""
+    return _ports(port, bus, inputs=REQUEST)
+
+
+def master_ports(port: str, bus: wishbone.Interface) -> dict[str, Signal]:
+    return _ports(port, bus, inputs=RESPONSE)
+
+
+def core_instance(
+    registers: wishbone.Interface, dma: wishbone.Interface, irq: Signal, activity: Signal
+) -> Instance:
+    ports = slave_ports("bus", registers) | master_ports("dma", dma)
+    ports["i_bus__adr"] = registers.adr[: (REGION_BYTES // BUS_BYTES - 1).bit_length()]
+    return Instance(
+        MODULE, name="core", i_clk=ClockSignal(), i_rst=ResetSignal(), o_irq=irq, o_activity=activity, **ports
+    )
+
+
 class DmaGuard(LiteXModule):
     """Passes transfers to memory, and answers `err` to the rest: I/O, holes, and writes to a ROM.
 
@@ -54,23 +78,7 @@ class Trellium(LiteXModule):
         # LiteX takes an interrupt from `ev.irq`. The core has its own enable and acknowledge.
         self.ev = SimpleNamespace(irq=Signal())
 
-        dma = self.guard.from_core
-        ports = {
-            **{f"i_bus__{name}": getattr(self.registers, name) for name in REQUEST},
-            **{f"o_bus__{name}": getattr(self.registers, name) for name in RESPONSE},
-            **{f"o_dma__{name}": getattr(dma, name) for name in REQUEST},
-            **{f"i_dma__{name}": getattr(dma, name) for name in RESPONSE},
-            "i_bus__adr": self.registers.adr[: (REGION_BYTES // BUS_BYTES - 1).bit_length()],
-        }
-        self.specials += Instance(
-            MODULE,
-            name="core",
-            i_clk=ClockSignal(),
-            i_rst=ResetSignal(),
-            o_irq=self.ev.irq,
-            o_activity=self.activity,
-            **ports,
-        )
+        self.specials += core_instance(self.registers, self.guard.from_core, self.ev.irq, self.activity)
 
 
 def add_trellium(soc: SoC, profile: Profile) -> Trellium:

@@ -8,24 +8,40 @@ from typing import Any, Self
 
 from trellium.isa.profile import Profile
 
+from .boards import ICEBREAKER, Board
 from .firmware import SERVER, build_firmware
 from .layout import Layout
-from .simulator_build import simulator_library, soc_folder
+from .simulator_build import simulator_library
+from .soc_cache import simulation_folder
 
 # Python sees an interrupt from the keyboard only between slices.
 SLICE_CYCLES = 20_000
 
 
-class Simulator:
-    """`application` is a folder of C sources. With `vcd`, `start_vcd` works."""
+class FlashMisuseError(Exception):
+    """The SoC broke the flash chip's protocol."""
 
-    def __init__(self, profile: Profile, application: Path = SERVER, vcd: bool = False) -> None:
-        self._library = ctypes.CDLL(str(simulator_library(profile, vcd)))
-        self.layout = Layout.read(soc_folder(profile) / "layout.json")
+
+class Simulator:
+    """`application` is a folder of C sources. With `vcd`, `start_vcd` works.
+
+    With a `board` it is that board's SoC, whose UART works bit by bit and can lose bytes. What is sent after
+    power-on waits for the board's `boot_cycles`. The profile made for the iCEBreaker defaults to that board.
+    """
+
+    def __init__(
+        self, profile: Profile, application: Path = SERVER, vcd: bool = False, board: Board | None = None
+    ) -> None:
+        self.board = board or (ICEBREAKER if profile.name in ICEBREAKER.profiles else None)
+        self._library = ctypes.CDLL(str(self._build_library(profile, vcd)))
+        self.layout = Layout.read(simulation_folder(profile, self.board) / "layout.json")
         firmware = build_firmware(profile, self.layout, application).read_bytes()
         self._library.simulation_open.restype = c_void_p
         self._handle: c_void_p | None = c_void_p(self._library.simulation_open())
         self.write(self.layout.memories["rom"].start, firmware)
+
+    def _build_library(self, profile: Profile, vcd: bool) -> Path:
+        return simulator_library(profile, self.board, vcd)
 
     def _call(self, name: str, result: Any, *arguments: Any) -> Any:
         if self._handle is None:
@@ -62,6 +78,18 @@ class Simulator:
         """Takes no simulated time, and passes the CPU's caches by."""
         ctypes.memmove(self._pointer(address, len(data)), data, len(data))
 
+    def program_flash(self, image: bytes) -> None:
+        """Erases the board's flash chip, and writes the image at its start."""
+        self._call("program_flash", None, c_char_p(image), c_uint64(len(image)))
+
+    def reset(self) -> None:
+        """Presses the reset button. Bytes on their way to a board's UART go on arriving, and are lost."""
+        self._call("reset", None)
+
+    def set_noise(self, samples: bytes) -> None:
+        """The entropy source gets these, one a cycle, over and over. With none, as at first, it is absent."""
+        self._call("set_noise", None, c_char_p(samples), c_uint64(len(samples)))
+
     def send(self, data: bytes) -> None:
         self._call("send", None, c_char_p(data), c_uint64(len(data)))
 
@@ -73,6 +101,8 @@ class Simulator:
             byte = self._call("run", c_int, c_uint64(min(left, SLICE_CYCLES)))
             if byte >= 0:
                 received.append(byte)
+        if misuse := self._call("flash_misuse", c_char_p):
+            raise FlashMisuseError(misuse.decode())
         return bytes(received)
 
     def start_recording(self) -> None:

@@ -1,19 +1,20 @@
-"""Builds the simulated SoC: its Verilog with LiteX, and a shared library from that with Verilator."""
+"""Builds a shared library of the simulated SoC, with Verilator."""
 
 import os
 import shutil
-from importlib.metadata import version
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from trellium.isa.profile import Profile
-from trellium.isa.registers import REGION_BYTES
 
+from .boards import BAUD_RATE, Board
 from .cache import cached
+from .layout import Layout
+from .soc_cache import simulation_folder
 from .tools import run_tool
-from .verilog import core_verilog
 
-HERE = Path(__file__).parent
+HARNESS = Path(__file__).with_name("harness")
 LIBRARY = "simulation.so"
 # Each job can take most of a gigabyte.
 MAX_JOBS = 4
@@ -28,23 +29,9 @@ VERILATOR_OPTIONS = (
 )
 
 
-def soc_folder(profile: Profile) -> Path:
-    """Holds `soc.v`, `cpu.v` and `layout.json`."""
-
-    def build(folder: Path) -> None:
-        # A cached run should not pay for importing LiteX.
-        from .simulated_soc import write_soc
-
-        write_soc(profile, folder)
-
-    sources = [HERE / "simulated_soc.py", HERE / "litex_core.py"]
-    versions = [version(package) for package in ("litex", "migen", "pythondata-cpu-vexriscv")]
-    return cached("soc", [*sources, *versions, repr((profile, REGION_BYTES))], build, "Generating the SoC")
-
-
-def verilate(name: str, top: str, sources: list[Path], vcd: bool = False) -> Path:
+def verilate(name: str, top: str, sources: list[Path], extra_options: Sequence[str] = ()) -> Path:
     """A shared library of the Verilog and the C++ that drives it."""
-    options = [*VERILATOR_OPTIONS, "--top-module", top, *(["--trace"] if vcd else [])]
+    options = [*VERILATOR_OPTIONS, "--top-module", top, *extra_options]
 
     def build(folder: Path) -> None:
         # Verilator's makefiles fail on a path with a space in it, which the cache's or the sources' may have.
@@ -53,14 +40,24 @@ def verilate(name: str, top: str, sources: list[Path], vcd: bool = False) -> Pat
             for source in sources:
                 shutil.copy(source, work)
             jobs = str(min(os.cpu_count() or 1, MAX_JOBS))
-            run_tool(["verilator", *options, "-j", jobs, *(source.name for source in sources)], work)
+            names = [source.name for source in sources if source.suffix != ".h"]
+            run_tool(["verilator", *options, "-j", jobs, *names], work)
             shutil.copy(work / "obj_dir" / LIBRARY, folder)
 
     return cached(name, [*sources, *options], build, f"Compiling the {name} with Verilator") / LIBRARY
 
 
-def simulator_library(profile: Profile, vcd: bool = False) -> Path:
+def harness_options(board: Board | None, layout: Layout) -> list[str]:
+    """Chooses what harness.cpp joins to the SoC's pins."""
+    macros = {"FLASH_OFFSET": layout.flash_offset}
+    if board:
+        macros |= {"CYCLES_PER_BIT": board.clock_hz // BAUD_RATE, "BOOT_CYCLES": board.boot_cycles}
+    definitions = [f"-D{name}={value}" for name, value in macros.items() if value is not None]
+    return [word for definition in definitions for word in ("-CFLAGS", definition)]
+
+
+def simulator_library(profile: Profile, board: Board | None, vcd: bool = False) -> Path:
     """The library that harness.cpp describes. One that can write a VCD is slower, and is built apart."""
-    core, soc = core_verilog(profile), soc_folder(profile)
-    sources = [HERE / "harness.vlt", HERE / "harness.cpp", soc / "soc.v", soc / "cpu.v", core]
-    return verilate("simulator", "soc", sources, vcd)
+    soc = simulation_folder(profile, board)
+    options = harness_options(board, Layout.read(soc / "layout.json")) + ["--trace"] * vcd
+    return verilate("simulator", "soc", [*sorted(HARNESS.iterdir()), *sorted(soc.glob("*.v"))], options)

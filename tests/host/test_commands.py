@@ -107,7 +107,7 @@ def test_area_prints_what_synthesis_reports(trellium, monkeypatch):
         "ecp5": {"lut4": 5, "ff": 6, "dsp": 7, "ebr": 8, "fmax_mhz": 9.04, "routed": False},
         "gate_equivalents": 10,
     }
-    monkeypatch.setattr("trellium_soc.synthesis.measure_area", lambda profile: report)
+    monkeypatch.setattr("trellium_soc.area.measure_area", lambda profile: report)
     assert json.loads(trellium("area", "--json").out) == report
     printed = " ".join(trellium("area").out.split())
     assert (

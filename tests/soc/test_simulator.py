@@ -8,8 +8,8 @@ from trellium_host.device import Device
 from trellium_host.errors import DeviceError
 from trellium_host.ml_kem import MlKem
 from trellium_programs import SCHEMES
-from trellium_soc.simulated_soc import write_soc
-from trellium_soc.simulator_build import soc_folder
+from trellium_soc.soc_cache import simulation_folder
+from trellium_soc.soc_files import write_simulation
 from trellium_soc.tools import BuildError, run_tool
 
 
@@ -46,8 +46,8 @@ def test_the_soc_is_generated_the_same_each_time(tmp_path, earlier_signals):
     """Otherwise its content could not be the key of the simulator's build."""
     for _ in range(earlier_signals):
         Signal()
-    write_soc(FLEX, tmp_path)
-    assert (tmp_path / "soc.v").read_text() == (soc_folder(FLEX) / "soc.v").read_text()
+    write_simulation(FLEX, None, tmp_path)
+    assert (tmp_path / "soc.v").read_text() == (simulation_folder(FLEX, None) / "soc.v").read_text()
 
 
 def test_a_missing_tool_is_named(tmp_path, monkeypatch):

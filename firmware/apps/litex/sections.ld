@@ -1,13 +1,26 @@
-/* The build puts the SoC's MEMORY block before this. */
+/* The build puts the SoC's MEMORY block before this, and makes `code` another name for `rom` or `sram`. */
 ENTRY(_start)
 
 SECTIONS {
-    .text : { KEEP(*(.text.start)) *(.text .text.*) } > rom
-    .rodata : { *(.rodata .rodata.* .srodata .srodata.*) . = ALIGN(4); } > rom
+    .boot : { KEEP(*(.boot)) } > rom
+    /* Only the core reads its programs, so they are never copied. */
+    .programs : { *(.rodata.*_code) } > rom
 
     /* The stack is lowest, so that an overflow runs off the RAM and not into data. */
     .stack (NOLOAD) : { . += 4K; stack_top = .; } > sram
     .noinit (NOLOAD) : { has_run = .; . += 4; } > sram
+
+    .text : ALIGN(32) {
+        code_start = .;
+        *(.text.copy_words)
+        copier_end = .;
+        *(.text .text.*)
+        *(.rodata .rodata.* .srodata .srodata.*)
+        . = ALIGN(4);
+        code_end = .;
+    } > code AT > rom
+    code_image = LOADADDR(.text);
+
     .data : { data_start = .; *(.data .data.* .sdata .sdata.*) . = ALIGN(4); data_end = .; } > sram AT > rom
     data_image = LOADADDR(.data);
     .bss (NOLOAD) : { bss_start = .; *(.bss .bss.* .sbss .sbss.*) . = ALIGN(32); bss_end = .; } > sram

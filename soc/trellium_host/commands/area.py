@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     # The other commands should not pay for importing the synthesis tools.
-    from trellium_soc.synthesis import measure_area
+    from trellium_soc.area import measure_area
 
     area = measure_area(arguments.profile)
     if arguments.json:

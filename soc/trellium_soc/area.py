@@ -1,0 +1,46 @@
+"""The area and clock of the core alone."""
+
+from pathlib import Path
+from typing import Any
+
+from trellium.isa.profile import Profile
+
+from .synthesis import (
+    ECP5_DEVICE,
+    NETLIST,
+    PLACER,
+    STATISTICS,
+    run_nextpnr,
+    run_yosys,
+    statistics,
+    synthesise,
+    xc7_usage,
+)
+from .verilog import MODULE, core_verilog
+
+TARGET_MHZ = 75
+
+
+def measure_ecp5(verilog: Path) -> dict[str, Any]:
+    options = [*ECP5_DEVICE, *PLACER, "--out-of-context", "--freq", str(TARGET_MHZ)]
+    routed = run_nextpnr("ecp5", synthesise("ecp5", MODULE, [verilog]) / NETLIST, options)
+    return routed.used | {"fmax_mhz": round(routed.fmax_mhz, 1), "routed": True}
+
+
+def measure_gate_equivalents(verilog: Path) -> int:
+    """Transistors over four, of the logic and registers. RAMs are left out, since an ASIC uses macros."""
+    script = (
+        f"synth -flatten -top {MODULE} -run :fine; opt -fast -full; techmap; opt -fast; dffunmap; "
+        f"abc -g cmos2; opt_clean; {STATISTICS} -tech cmos"
+    )
+    folder = run_yosys("gates", [verilog], script, "Synthesising to gates")
+    return int(statistics(folder)["estimated_num_transistors"].rstrip("+")) // 4
+
+
+def measure_area(profile: Profile) -> dict[str, Any]:
+    verilog = core_verilog(profile)
+    return {
+        "xc7": xc7_usage(synthesise("xc7", MODULE, [verilog])),
+        "ecp5": measure_ecp5(verilog),
+        "gate_equivalents": measure_gate_equivalents(verilog),
+    }

@@ -1,0 +1,1 @@
+"""The SoC for an iCE40 UP5K, in which every logic cell counts."""
