@@ -47,6 +47,11 @@ trellium_status trellium_fail(trellium_status status, const trellium_program *pr
     return status;
 }
 
+trellium_status trellium_refuse(trellium_status status, trellium_buffer input, trellium_buffer output) {
+    static const trellium_program shape = {.buffer_count = 2, .extents = {0, TRELLIUM_BUFFER_EXTENT_OUTPUT}};
+    return trellium_fail(status, &shape, (const trellium_buffer[]){input, output});
+}
+
 trellium_status trellium_start(const trellium_program *program, const trellium_buffer *buffers) {
     unsigned outputs = 0;
     for (size_t i = 0; i < program->buffer_count; i++) {
@@ -60,10 +65,12 @@ trellium_status trellium_draw_seed(size_t length) {
     if (is_busy()) {
         return TRELLIUM_BUSY;
     }
-    if (running->seed_length < length) {
-        running->seed_length = length;
-    }
-    return randombytes(trellium_seed, length) == 0 ? TRELLIUM_OK : TRELLIUM_NO_ENTROPY;
+    /* randombytes may run the core itself, and that operation's end must not wipe what is staged here. */
+    size_t staged = running->seed_length;
+    running->seed_length = 0;
+    bool drawn = randombytes(trellium_seed, length) == 0;
+    running->seed_length = staged > length ? staged : length;
+    return drawn ? TRELLIUM_OK : TRELLIUM_NO_ENTROPY;
 }
 
 /* Out of line, so that the usual finish needs no stack, which it would reload through an emptied cache. */

@@ -48,6 +48,13 @@ trellium_status trellium_draw_seed(size_t length);
 __attribute__((cold)) trellium_status trellium_fail(trellium_status status, const trellium_program *program,
                                                     const trellium_buffer *buffers);
 
+/* The same for one output, which it leaves alone if it is part of `input`. */
+trellium_status trellium_refuse(trellium_status status, trellium_buffer input, trellium_buffer output);
+
+static inline size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 static inline trellium_status finish(trellium_status started) {
     return started == TRELLIUM_OK ? trellium_finish() : started;
 }

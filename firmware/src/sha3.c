@@ -4,10 +4,6 @@
 
 enum { STATE_BYTES = TRELLIUM_SHAKE128_STATE_BYTES, SHA3_SUFFIX = 0x06, LAST_PADDING_BIT = 0x80 };
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static const trellium_sha3 *uncustomised(const trellium_sha3 *function) {
     return function == &trellium_cshake128   ? &trellium_shake128
            : function == &trellium_cshake256 ? &trellium_shake256
@@ -21,12 +17,6 @@ static bool is_extendable(const trellium_sha3 *function) {
 /* A SHA-3 digest is half the capacity. */
 static bool can_give(const trellium_sha3 *function, size_t length) {
     return is_extendable(function) || length == (size_t)(STATE_BYTES - function->rate) / 2;
-}
-
-/* Zeroes an output that is not part of `input`. */
-static trellium_status refuse(trellium_status status, trellium_buffer input, trellium_buffer output) {
-    static const trellium_program shape = {.buffer_count = 2, .extents = {0, TRELLIUM_BUFFER_EXTENT_OUTPUT}};
-    return trellium_fail(status, &shape, (const trellium_buffer[]){input, output});
 }
 
 static trellium_buffer bytes_of(const trellium_sha3_context *hash) {
@@ -175,7 +165,8 @@ trellium_status trellium_sha3_absorb(trellium_sha3_context *hash, const uint8_t 
 }
 
 static trellium_status conclude(trellium_sha3_context *hash, trellium_status status, trellium_buffer output) {
-    return status == TRELLIUM_OK ? status : close_on_error(hash, refuse(status, bytes_of(hash), output));
+    return status == TRELLIUM_OK ? status
+                                 : close_on_error(hash, trellium_refuse(status, bytes_of(hash), output));
 }
 
 trellium_status trellium_sha3_squeeze(trellium_sha3_context *hash, uint8_t *output, size_t length) {
@@ -206,21 +197,21 @@ NEVER_INLINE trellium_status digest_in_steps(const trellium_sha3 *function, trel
     const trellium_buffer inputs[] = {name, customisation, data};
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
         if (overlap(inputs[i], digest)) {
-            return refuse(TRELLIUM_OVERLAP, inputs[i], digest);
+            return trellium_refuse(TRELLIUM_OVERLAP, inputs[i], digest);
         }
     }
     trellium_status status = trellium_sha3_begin_custom(&hash, function, name.data, name.length,
                                                         customisation.data, customisation.length);
     THEN(status, trellium_sha3_absorb(&hash, data.data, data.length));
     THEN(status, trellium_sha3_finish(&hash, (uint8_t *)digest.data, digest.length));
-    return status == TRELLIUM_OK ? status : refuse(status, data, digest);
+    return status == TRELLIUM_OK ? status : trellium_refuse(status, data, digest);
 }
 
 trellium_status trellium_sha3_digest_start(const trellium_sha3 *function, const uint8_t *data,
                                            size_t data_length, uint8_t *digest, size_t digest_length) {
     const trellium_buffer buffers[] = {{data, data_length}, {digest, digest_length}};
     if (RARELY(!can_give(function, digest_length))) {
-        return refuse(TRELLIUM_BAD_LENGTH, buffers[0], buffers[1]);
+        return trellium_refuse(TRELLIUM_BAD_LENGTH, buffers[0], buffers[1]);
     }
     if (RARELY(data_length > TRELLIUM_LONGEST_RUN || digest_length > TRELLIUM_LONGEST_RUN)) {
         return digest_in_steps(function, NO_BYTES, NO_BYTES, buffers[0], buffers[1]);

@@ -13,6 +13,7 @@ import trellium.entropy
 from trellium.entropy.claim import CLAIM, WORD_SAMPLES
 from trellium.entropy.health import HealthyWords
 from trellium.entropy.oscillators import RING_NAME, RingOscillators
+from trellium.entropy.status import STATUS_FIELDS
 
 from .cache import cached
 
@@ -37,11 +38,7 @@ def _instance(soc: SoC, module: str, block: HealthyWords | RingOscillators, **po
 class Entropy(LiteXModule):
     def __init__(self, soc: SoC, family: str | None) -> None:
         self.status = CSRStatus(
-            fields=[
-                CSRField("present", description="There is a noise source."),
-                CSRField("ready", description="`word` holds samples that have passed the tests."),
-                CSRField("failed", description="A health test has failed since the last reset."),
-            ]
+            fields=[CSRField(name, description=meaning) for name, meaning in STATUS_FIELDS.items()]
         )
         self.word = CSRStatus(WORD_SAMPLES, description="Samples. Reading takes them, if they are ready.")
         status = self.status.fields

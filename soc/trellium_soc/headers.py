@@ -1,5 +1,7 @@
 """The C headers that come from Python: the core's registers, the SoC's addresses, and the protocol."""
 
+from trellium.entropy.claim import CLAIM, SEED_ENTROPY_BITS
+from trellium.entropy.status import STATUS_FIELDS
 from trellium.isa import registers
 from trellium.isa.image import MAX_STREAMED_BYTES
 
@@ -24,6 +26,9 @@ def registers_header() -> str:
         for field in register.fields:
             lines.append(f"{define(f'{name}_{field.name}', field.mask)} /* {field.meaning} */")
             lines.append(define(f"{name}_{field.name}_shift", str(field.offset)))
+    lines += ["", define("trellium_entropy_seed_words", CLAIM.words(SEED_ENTROPY_BITS))]
+    for bit, (name, meaning) in enumerate(STATUS_FIELDS.items()):
+        lines.append(f"{define(f'trellium_entropy_{name}', 1 << bit)} /* {meaning} */")
     return header("trellium/registers.h", lines)
 
 
@@ -41,6 +46,7 @@ def protocol_header() -> str:
         define("protocol_version", protocol.VERSION),
         define("protocol_max_data_bytes", protocol.MAX_DATA_BYTES),
         define("protocol_max_message_bytes", protocol.REQUEST.size + protocol.MAX_DATA_BYTES),
+        define("protocol_token_bytes", protocol.TOKEN_BYTES),
         define("protocol_functions", len(protocol.Function)),
     ]
     for codes in (protocol.Command, protocol.Reply, protocol.Function):

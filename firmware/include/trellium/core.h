@@ -58,7 +58,8 @@ void trellium_acknowledge(void);
 /* Zeroes memory, in a way that the compiler may not remove. */
 void trellium_wipe(void *data, size_t length);
 
-/* Supplied by the port: fills `output` with unpredictable bytes and returns 0, or returns another value. */
+/* Supplied by the port: fills `output` with unpredictable bytes and returns 0, or returns another value.
+ * It may call trellium_random_bytes. */
 int randombytes(uint8_t *output, size_t length);
 
 #endif

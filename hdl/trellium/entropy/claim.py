@@ -5,6 +5,8 @@ from fractions import Fraction
 from math import ceil, comb
 
 WORD_SAMPLES = 32
+# Half as much again as the 256 bits that the generator keeps.
+SEED_ENTROPY_BITS = 384
 
 
 @dataclass(frozen=True)
