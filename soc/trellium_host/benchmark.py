@@ -7,15 +7,18 @@ from random import Random
 from statistics import fmean
 
 from trellium.spec.keccak import ROUNDS
+from trellium_soc.protocol import SEED_BYTES
 
-from .device import Device, Result
+from .calls import Result
+from .device import Device
 from .errors import DeviceError
 from .ml_dsa import Message, MlDsa
 from .ml_kem import MlKem
 from .sha3 import Sha3
 
 MESSAGE_BYTES = 32
-HASHED_BYTES = 100_000
+# The first of these that fits in the arena twice.
+HASHED_BYTES = (100_000, 10_000)
 # What a Wishbone transfer moves. The gateware's own constant would cost an import of Amaranth.
 BUS_BYTES = 4
 # A first-time signature's cycles hardly vary, but a failed attempt's depend on which check stops it.
@@ -37,17 +40,19 @@ class Measurement:
     runs: int
 
 
-def _draw(seeds: Random | None, length: int) -> bytes | None:
-    return seeds.randbytes(length) if seeds else None
+def _seeds(inputs: Random, plain: bool, length: int, runs: int) -> list[bytes | None]:
+    """A plain form draws its own."""
+    return [None if plain else inputs.randbytes(length) for _ in range(runs)]
 
 
 def exchange_keys(
-    device: Device, kem: MlKem, runs: int, seeds: Random | None = None, warm_up: bool = False
+    device: Device, kem: MlKem, runs: int, inputs: Random, plain: bool, warm_up: bool = False
 ) -> dict[str, list[Result]]:
-    """Each operation's results, checked to agree. With no `seeds`, it uses the plain forms."""
-    keygens = device.call_all([kem.keygen(_draw(seeds, kem.seed_bytes)) for _ in range(runs)], warm_up)
+    """Each operation's results, checked to agree."""
+    keygens = device.call_all(list(map(kem.keygen, _seeds(inputs, plain, kem.seed_bytes, runs))), warm_up)
     keys = [result.checked() for result in keygens]
-    encapsulations = device.call_all([kem.encaps(ek, _draw(seeds, kem.m_bytes)) for ek, _ in keys], warm_up)
+    cases = zip(keys, _seeds(inputs, plain, kem.m_bytes, runs), strict=True)
+    encapsulations = device.call_all([kem.encaps(ek, m) for (ek, _), m in cases], warm_up)
     sent = [result.checked() for result in encapsulations]
     decapsulations = device.call_all(
         [kem.decaps(dk, c) for (_, dk), (c, _) in zip(keys, sent, strict=True)], warm_up
@@ -58,16 +63,15 @@ def exchange_keys(
 
 
 def sign_and_verify(
-    device: Device, dsa: MlDsa, runs: int, seeds: Random | None = None, warm_up: bool = False
+    device: Device, dsa: MlDsa, runs: int, inputs: Random, plain: bool, warm_up: bool = False
 ) -> dict[str, list[Result]]:
-    """Each operation's results, every signature verified. With no `seeds`, it uses the plain forms."""
-    keygens = device.call_all([dsa.keygen(_draw(seeds, dsa.seed_bytes)) for _ in range(runs)], warm_up)
+    """Each operation's results, every signature verified."""
+    keygens = device.call_all(list(map(dsa.keygen, _seeds(inputs, plain, dsa.seed_bytes, runs))), warm_up)
     keys = [result.checked() for result in keygens]
-    messages = [Message((seeds or Random()).randbytes(MESSAGE_BYTES)) for _ in range(runs)]
+    messages = [Message(inputs.randbytes(MESSAGE_BYTES)) for _ in range(runs)]
     cases = list(zip(keys, messages, strict=True))
-    signings = device.call_all(
-        [dsa.sign(sk, message, _draw(seeds, dsa.rnd_bytes)) for (_, sk), message in cases], warm_up
-    )
+    hedged = zip(cases, _seeds(inputs, plain, dsa.rnd_bytes, runs), strict=True)
+    signings = device.call_all([dsa.sign(sk, message, rnd) for ((_, sk), message), rnd in hedged], warm_up)
     signed = zip(cases, signings, strict=True)
     verifications = device.call_all(
         [dsa.verify(pk, message, *result.checked()) for ((pk, _), message), result in signed], warm_up
@@ -92,19 +96,21 @@ def _is_enough(signings: Sequence[Result]) -> bool:
 def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> list[Measurement]:
     """Every counted call comes right after another of its kind, so it waits for that one's wipe."""
 
-    def run(count: int, source: Random | None) -> dict[str, list[Result]]:
+    def run(count: int, plain: bool = False) -> dict[str, list[Result]]:
         if isinstance(scheme, MlKem):
-            return exchange_keys(device, scheme, count, source, warm_up=True)
-        return sign_and_verify(device, scheme, count, source, warm_up=True)
+            return exchange_keys(device, scheme, count, seeds, plain, warm_up=True)
+        return sign_and_verify(device, scheme, count, seeds, plain, warm_up=True)
 
-    derandomised, plain = run(runs, seeds), run(runs, None)
+    # The keys are thrown away, and the generator forgets this when the session closes.
+    device.seed(seeds.randbytes(SEED_BYTES))
+    derandomised, plain = run(runs), run(runs, plain=True)
     core = {
         operation: fmean(each.core_cycles for each in results) for operation, results in derandomised.items()
     }
     if isinstance(scheme, MlDsa):
         signings = derandomised["sign"]
         while not _is_enough(signings):
-            signings += run(EXTRA_SIGNATURES, seeds)["sign"]
+            signings += run(EXTRA_SIGNATURES)["sign"]
         core["sign"] = expected_signing_cycles(signings, scheme.expected_attempts)
 
     def call_cycles(operation: str, results: dict[str, list[Result]]) -> float:
@@ -128,7 +134,7 @@ def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> 
 
 @dataclass(frozen=True)
 class HashMeasurement(Measurement):
-    """`limit_cycles_per_byte` is the larger of the bus's and the permutation's."""
+    """`limit_cycles_per_byte` is the larger of the bus's and that of a permutation at a round a cycle."""
 
     message_bytes: int
     cycles_per_byte: float
@@ -138,9 +144,10 @@ class HashMeasurement(Measurement):
 def measure_hash(device: Device, function: Sha3, runs: int, seeds: Random) -> HashMeasurement:
     # An uncustomised cSHAKE is SHAKE.
     reference = function.name.removeprefix("c").replace("SHAKE", "SHAKE-").replace("-", "_").lower()
+    size = next((size for size in HASHED_BYTES if 2 * size < device.room), HASHED_BYTES[-1])
     results: list[Result] = []
     for _ in range(runs):
-        data = seeds.randbytes(HASHED_BYTES)
+        data = seeds.randbytes(size)
         results += device.call_all([function.digest(data, function.usual_bytes)], warm_up=not results)
         length = () if function.digest_bytes else (function.usual_bytes,)
         if results[-1].checked() != (hashlib.new(reference, data).digest(*length),):
@@ -154,7 +161,7 @@ def measure_hash(device: Device, function: Sha3, runs: int, seeds: Random) -> Ha
         call_cycles=call_cycles,
         plain_call_cycles=call_cycles,
         runs=runs,
-        message_bytes=HASHED_BYTES,
-        cycles_per_byte=round(call_cycles / HASHED_BYTES, 4),
+        message_bytes=size,
+        cycles_per_byte=round(call_cycles / size, 4),
         limit_cycles_per_byte=round(max(1 / BUS_BYTES, ROUNDS / function.rate), 4),
     )

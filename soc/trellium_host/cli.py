@@ -9,10 +9,13 @@ from trellium.isa.profile import FLEX, PROFILES
 from trellium_soc.tools import BuildError
 
 from .commands import acvp, area, bench, decaps, demo, encaps, hash, kat, keygen, prove, run, sign, verify
+from .commands.target import add_port
+from .device import open_board
 from .errors import DeviceError, InputError
 
 # A command is a module: its docstring is the help, and it has `add_arguments(parser)` and `main(arguments)`.
-COMMANDS = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, area, prove, run)
+COMPUTING = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, run)
+COMMANDS = (*COMPUTING, area, prove)
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,16 +30,27 @@ def build_parser() -> Parser:
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
+        command.set_defaults(main=module.main, default_profile=FLEX, port=None, board=None)
         module.add_arguments(command)
+        if module in COMPUTING:
+            add_port(command)
         command.add_argument(
             "--profile",
             type=str.lower,
             choices=PROFILES,
-            default=FLEX.name,
-            help="the core (default: %(default)s)",
+            help=f"the core (default: a board's own, or else {FLEX.name})",
         )
-        command.set_defaults(main=module.main)
     return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    named = PROFILES.get(arguments.profile)
+    if arguments.port is None:
+        arguments.profile = named or arguments.default_profile
+        return arguments.main(arguments)
+    with open_board(arguments.port, named) as board:
+        arguments.board, arguments.profile = board, board.profile
+        return arguments.main(arguments)
 
 
 def _fail(message: object, status: int) -> int:
@@ -46,9 +60,7 @@ def _fail(message: object, status: int) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        arguments = build_parser().parse_args(argv)
-        arguments.profile = PROFILES[arguments.profile]
-        return arguments.main(arguments)
+        return _run(build_parser().parse_args(argv))
     except InputError as error:
         return _fail(" ".join(str(error).splitlines()), 2)
     except OSError as error:

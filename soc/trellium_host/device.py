@@ -1,91 +1,98 @@
 """A SoC that runs the firmware server, simulated or on a board."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
+from typing import Self
 
-from trellium.isa.image import Image
-from trellium.isa.profile import Profile
-from trellium.isa.registers import Status
+from trellium.isa.profile import PROFILES, Profile
 from trellium_soc import protocol
 from trellium_soc.protocol import JOB, Command, Function, Job, Report, Span
 from trellium_soc.simulator import Simulator
 
 from .arena import DirectArena, LinkedArena, Memory
+from .batch import WORD_BYTES, Batch
+from .calls import Call, Result
 from .errors import DeviceError, InputError
-from .link import Link, Transport
+from .link import Link, NoSessionError, Transport
+from .serial_port import SerialPort
+
+FOLDED_SLOWNESS = 50
 
 
-@dataclass(frozen=True)
-class Call:
-    """A job whose buffers have no place yet. An input is its bytes; an output is its length."""
-
-    job: Job
-    buffers: tuple[bytes | int, ...]
-    entropy: bytes = b""
+def slowness(profile: Profile) -> int:
+    """Limits on cycles are written for a parallel core, and are this many times longer on `profile`."""
+    return FOLDED_SLOWNESS if profile.folded else 1
 
 
-@dataclass(frozen=True)
-class Result:
-    status: Status
-    core_cycles: int
-    call_cycles: int
-    retries: int
-    outputs: tuple[bytes, ...]
-
-    def checked(self) -> tuple[bytes, ...]:
-        """The outputs of a call that had no reason to fail."""
-        if self.status != Status.OK:
-            raise DeviceError(f"the device failed: {self.status.meaning}")
-        return self.outputs
-
-
-def image_call(
-    image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int], cycle_limit: int
-) -> Call:
-    """`lengths` has those of the streamed outputs."""
-    outputs = sum(spec.output << number for number, spec in enumerate(image.buffers, 1))
-    job = Job(Function.IMAGE, identity=image.profile.identity, outputs=outputs, cycle_limit=cycle_limit)
-    return Call(
-        job,
-        (
-            image.code,
-            *(
-                lengths.get(spec.name, spec.length) if spec.output else inputs[spec.name]
-                for spec in image.buffers
-            ),
-        ),
-    )
-
-
-def _place(call: Call, offset: int) -> tuple[Job, int]:
-    """The call's job with its buffers on word boundaries from `offset`, and where they end."""
-    spans = []
-    for buffer in (call.entropy, *call.buffers):
-        length = buffer if isinstance(buffer, int) else len(buffer)
-        spans.append(Span(offset, length))
-        offset += length + -length % 4
-    return replace(call.job, entropy=spans[0], buffers=tuple(spans[1:])), offset
+def _profile_of(hello: bytes, wanted: Profile | None) -> Profile:
+    if len(hello) != protocol.HELLO.size or protocol.HELLO.unpack(hello)[0] != protocol.VERSION:
+        raise DeviceError("the device's firmware is not this version's")
+    known = {profile.identity: profile for profile in (*PROFILES.values(), wanted) if profile}
+    found = known.get(protocol.HELLO.unpack(hello)[1])
+    if not found:
+        raise DeviceError("the device's core is none of this version's profiles")
+    if wanted not in (None, found):
+        raise DeviceError(f"the device has the {found.name} profile, not the {wanted.name} profile")
+    return found
 
 
 class Device:
-    """With `memory`, buffers are loaded directly. Commands always go over the transport."""
+    """A session with the server. With no `profile`, it is whichever the device has.
 
-    def __init__(self, profile: Profile, transport: Transport, memory: Memory | None = None) -> None:
-        self.profile = profile
-        self.link = Link(transport)
-        hello = self.link.request(Command.HELLO, protocol.NOTHING)
-        version, identity, address, self.arena_size = protocol.HELLO.unpack(hello)
-        if (version, identity) != (protocol.VERSION, profile.identity):
-            raise DeviceError(f"the device's firmware is not for this version's {profile.name} profile")
+    With a simulator's `memory`, buffers are loaded directly. Commands always go over the transport.
+    """
+
+    def __init__(self, profile: Profile | None, transport: Transport, memory: Memory | None = None) -> None:
+        self.link = Link(transport, lossy=not memory)
+        hello = self.link.open_session()
+        self.profile = _profile_of(hello, profile)
+        _, _, address, self.arena_size = protocol.HELLO.unpack(hello)
         self.arena = DirectArena(memory, address) if memory else LinkedArena(self.link)
+        self._in_use = protocol.NOTHING
+        self._seeded = self._closed = False
+
+    def close(self) -> None:
+        """Has the device wipe its open hash, its generator, and what a failed batch left in the arena."""
+        if not self._closed:
+            self._closed = True
+            # A device with no session holds nothing.
+            with suppress(NoSessionError):
+                self.link.request(Command.CLOSE, self._in_use)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        # The first failure is the one to report.
+        with suppress(DeviceError) if error else nullcontext():
+            self.close()
+
+    @property
+    def room(self) -> int:
+        """The longest buffer that a call with no other can have."""
+        return (self.arena_size - JOB.size) // WORD_BYTES * WORD_BYTES
+
+    def seed(self, seed: bytes | None = None) -> None:
+        """Mixes a seed into the generator. The operating system's is, before a session's first draw."""
+        seed = os.urandom(protocol.SEED_BYTES) if seed is None else seed
+        self.link.request(Command.SEED, Span(0, len(seed)), seed)
+        self._seeded = True
+
+    def _run(self, table: Span, jobs: Sequence[Job]) -> None:
+        # The firmware holds an image to its limit, whatever the core.
+        limits = (
+            job.cycle_limit * (1 if job.function == Function.IMAGE else slowness(self.profile))
+            for job in jobs
+        )
+        self.link.request(Command.RUN, table, cycles=sum(limits))
 
     def execute(self, jobs: Sequence[Job]) -> list[Report]:
         """Runs jobs whose buffers are already in the arena. Their table goes at the arena's end."""
         length = len(jobs) * JOB.size
         table = Span(self.arena_size - length, length)
         self.arena.write(table.offset, b"".join(map(bytes, jobs)))
-        self.link.request(Command.RUN, table, cycles=sum(job.cycle_limit for job in jobs))
+        self._run(table, jobs)
         return protocol.read_reports(self.arena.read(table))
 
     def call(self, call: Call) -> Result:
@@ -98,49 +105,41 @@ class Device:
         With `warm_up`, each batch starts with an extra run of its first call, so that every result is that
         of a call which came right after another.
         """
+        if not self._seeded and any(call.random_bytes and not call.entropy for call in calls):
+            self.seed()
         results: list[Result] = []
         while len(results) < len(calls):
             waiting = calls[len(results) :]
-            results += self._run_batch([*waiting[:warm_up], *waiting], least=1 + warm_up)[warm_up:]
+            batch = Batch([*waiting[:warm_up], *waiting], self.arena_size)
+            if len(batch.jobs) <= warm_up:
+                raise InputError(
+                    f"the buffers do not fit in the device's {self.arena_size:,} bytes of free RAM"
+                )
+            results += self._run_batch(batch)[warm_up:]
         return results
 
     def outputs(self, call: Call) -> tuple[bytes, ...]:
         """Those of a call that has no reason to fail."""
         return self.call(call).checked()
 
-    def _run_batch(self, calls: Sequence[Call], least: int) -> list[Result]:
-        """Runs as many of the calls as fit, and leaves none of their bytes in the arena."""
-        batch: list[tuple[Call, Job]] = []
-        used = 0
-        for call in calls:
-            job, end = _place(call, used)
-            if end + (len(batch) + 1) * JOB.size > self.arena_size:
-                break
-            batch.append((call, job))
-            used = end
-        if len(batch) < least:
-            raise InputError(f"the buffers do not fit in the device's {self.arena_size:,} bytes of free RAM")
-        try:
-            for call, job in batch:
-                for buffer, span in zip(
-                    (call.entropy, *call.buffers), (job.entropy, *job.buffers), strict=True
-                ):
-                    if isinstance(buffer, bytes):
-                        self.arena.write(span.offset, buffer)
-            reports = self.execute([job for _, job in batch])
-            return [
-                Result(*report, self._read_outputs(*placed))
-                for report, placed in zip(reports, batch, strict=True)
-            ]
-        finally:
-            self.arena.clear(Span(0, used))
-
-    def _read_outputs(self, call: Call, job: Job) -> tuple[bytes, ...]:
-        placed = zip(call.buffers, job.buffers, strict=True)
-        return tuple(self.arena.read(span) for buffer, span in placed if isinstance(buffer, int))
+    def _run_batch(self, batch: Batch) -> list[Result]:
+        self._in_use = Span(0, max(self._in_use.length, batch.length))
+        self.arena.write(0, batch.question)
+        self._run(batch.table, batch.jobs)
+        results = batch.results(self.arena.read(batch.answer))
+        self.arena.clear(self._in_use)
+        self._in_use = protocol.NOTHING
+        return results
 
 
 @contextmanager
 def open_device(profile: Profile) -> Iterator[Device]:
+    """The simulated SoC."""
     with Simulator(profile) as simulator:
         yield Device(profile, simulator, memory=simulator)
+
+
+@contextmanager
+def open_board(port: str, profile: Profile | None = None) -> Iterator[Device]:
+    with closing(SerialPort(port)) as transport, Device(profile, transport) as device:
+        yield device

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from Crypto.Cipher import AES
 
-from .device import Call, Device
+from .calls import Call
+from .device import Device
 from .errors import DeviceError
 from .ml_dsa import Message, MlDsa
 from .ml_kem import MlKem
@@ -36,7 +37,7 @@ class Drbg:
 
     def feed(self, call: Call) -> Call:
         """The call of a plain form, with this as its `randombytes`."""
-        return replace(call, entropy=self.read(len(call.entropy)))
+        return replace(call, entropy=self.read(call.random_bytes))
 
 
 def _exchange(device: Device, kem: MlKem, random: Drbg) -> Case:

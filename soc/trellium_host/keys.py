@@ -6,7 +6,8 @@ from typing import Generic, TypeVar
 
 from trellium.isa.registers import Status
 
-from .device import Call, Device
+from .calls import Call
+from .device import Device
 from .errors import InputError
 from .key_files import KeyFile, read_key_file
 from .ml_dsa import MlDsa

@@ -7,7 +7,7 @@ from typing import BinaryIO, Self
 from trellium.isa.profile import Profile
 from trellium_soc.protocol import Function
 
-from .device import Call
+from .calls import Call
 from .scheme import Scheme, look_up
 
 MAX_CONTEXT_BYTES = 255
@@ -67,7 +67,7 @@ class MlDsa(Scheme):
         """Outputs pk and sk."""
         keys = self.public_bytes, self.private_bytes
         if seed is None:
-            return self._call(Function.ML_DSA_KEYGEN, *keys, entropy_bytes=self.seed_bytes)
+            return self._call(Function.ML_DSA_KEYGEN, *keys, random_bytes=self.seed_bytes)
         return self._call(Function.ML_DSA_KEYGEN_DERAND, seed, *keys)
 
     def public_key(self, sk: bytes) -> Call:
@@ -75,18 +75,18 @@ class MlDsa(Scheme):
         return self._call(Function.ML_DSA_PUBLIC_KEY, sk, self.public_bytes)
 
     def _on_message(
-        self, function: Function, key: bytes, message: Message, *rest: bytes | int, entropy_bytes: int = 0
+        self, function: Function, key: bytes, message: Message, *rest: bytes | int, random_bytes: int = 0
     ) -> Call:
         limit = VERIFYING_CYCLE_LIMIT if function == Function.ML_DSA_VERIFY else SIGNING_CYCLE_LIMIT
         buffers = key, message.data, message.context, *rest
         form = FORMS.index(message.form)
-        return self._call(function, *buffers, entropy_bytes=entropy_bytes, form=form, cycle_limit=limit)
+        return self._call(function, *buffers, random_bytes=random_bytes, form=form, cycle_limit=limit)
 
     def sign(self, sk: bytes, message: Message, rnd: bytes | None = None) -> Call:
         """Outputs the signature."""
         if rnd is None:
             return self._on_message(
-                Function.ML_DSA_SIGN, sk, message, self.signature_bytes, entropy_bytes=self.rnd_bytes
+                Function.ML_DSA_SIGN, sk, message, self.signature_bytes, random_bytes=self.rnd_bytes
             )
         return self._on_message(Function.ML_DSA_SIGN_DERAND, sk, message, rnd, self.signature_bytes)
 

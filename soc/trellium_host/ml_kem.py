@@ -3,7 +3,7 @@
 from trellium.isa.profile import Profile
 from trellium_soc.protocol import Function
 
-from .device import Call
+from .calls import Call
 from .scheme import Scheme
 
 HASH_AND_Z_BYTES = 64
@@ -28,7 +28,7 @@ class MlKem(Scheme):
         """Outputs ek and dk."""
         if seed is None:
             return self._call(
-                Function.ML_KEM_KEYGEN, self.ek_bytes, self.dk_bytes, entropy_bytes=self.seed_bytes
+                Function.ML_KEM_KEYGEN, self.ek_bytes, self.dk_bytes, random_bytes=self.seed_bytes
             )
         return self._call(Function.ML_KEM_KEYGEN_DERAND, seed, self.ek_bytes, self.dk_bytes)
 
@@ -36,7 +36,7 @@ class MlKem(Scheme):
         """Outputs c and k."""
         if m is None:
             return self._call(
-                Function.ML_KEM_ENCAPS, ek, self.c_bytes, self.k_bytes, entropy_bytes=self.m_bytes
+                Function.ML_KEM_ENCAPS, ek, self.c_bytes, self.k_bytes, random_bytes=self.m_bytes
             )
         return self._call(Function.ML_KEM_ENCAPS_DERAND, ek, m, self.c_bytes, self.k_bytes)
 

@@ -1,6 +1,5 @@
 """A parameter set of the firmware's library, found by name."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -8,7 +7,7 @@ from trellium.isa.profile import Profile
 from trellium_soc.programs import catalogue
 from trellium_soc.protocol import Function, Job
 
-from .device import Call
+from .calls import Call
 from .errors import InputError
 
 
@@ -37,7 +36,6 @@ class Scheme:
     def names(cls, profile: Profile) -> list[str]:
         return [name for name, entry in catalogue(profile).items() if entry.family == cls.FAMILY]
 
-    def _call(self, function: Function, *buffers: bytes | int, entropy_bytes: int = 0, **fields: Any) -> Call:
-        """Entropy comes from the operating system."""
+    def _call(self, function: Function, *buffers: bytes | int, random_bytes: int = 0, **fields: Any) -> Call:
         job = Job(function, parameter_set=self._entry.number, **fields)
-        return Call(job, buffers, os.urandom(entropy_bytes))
+        return Call(job, buffers, random_bytes=random_bytes)

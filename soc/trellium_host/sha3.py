@@ -7,10 +7,11 @@ from trellium.isa.profile import Profile
 from trellium.spec.keccak import SHA3_256, STATE_BYTES
 from trellium_soc.protocol import CHAIN, DEFAULT_CYCLE_LIMIT, Chain, Function, Job
 
-from .device import Call, Device
+from .calls import Call
+from .device import Device
 from .scheme import Scheme
 
-# Long enough that a request's own cycles hardly count, and well within the arena.
+# Long enough that a request's own cycles hardly count.
 CHUNK_BYTES = 128 << 10
 CYCLE_LIMIT = DEFAULT_CYCLE_LIMIT + 8 * CHUNK_BYTES
 
@@ -59,16 +60,22 @@ def finish(length: int) -> Call:
 
 
 def hash_stream(device: Device, begin: Call, stream: BinaryIO, length: int) -> Iterator[bytes]:
-    """The output of the hash that `begin` opens. The message and the output both go a chunk at a time."""
-    device.outputs(begin)
-    try:
-        while chunk := stream.read(CHUNK_BYTES):
-            device.outputs(absorb(chunk))
-    except OSError:
-        # Whatever its status, a finish wipes what the hash holds.
-        device.call(finish(0))
-        raise
-    while length > CHUNK_BYTES:
-        yield from device.outputs(squeeze(CHUNK_BYTES))
-        length -= CHUNK_BYTES
-    yield from device.outputs(finish(length))
+    """The output of the hash that `begin` opens. The message and the output both go a chunk at a time, and
+    short ones in one batch."""
+    size = min(CHUNK_BYTES, device.room)
+    waiting = [begin]
+
+    def run(last: Call) -> tuple[bytes, ...]:
+        outputs = [result.checked() for result in device.call_all([*waiting, last])]
+        waiting.clear()
+        return outputs[-1]
+
+    while chunk := stream.read(size):
+        if len(chunk) < size:
+            waiting.append(absorb(chunk))
+        else:
+            run(absorb(chunk))
+    while length > size:
+        yield from run(squeeze(size))
+        length -= size
+    yield from run(finish(length))

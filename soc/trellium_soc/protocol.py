@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from trellium.isa.registers import BUFFERS, Status
 
-VERSION = 2
-MAX_DATA_BYTES = 512
+VERSION = 3
+MAX_DATA_BYTES = 2048
+TOKEN_BYTES = 8
+SEED_BYTES = 32
 
 # Sequence number, command, and a span's offset and length.
 REQUEST = struct.Struct("<BBII")
@@ -22,12 +24,15 @@ class Command(IntEnum):
     READ = 2
     CLEAR = 3
     RUN = 4
+    SEED = 5
+    CLOSE = 6
 
 
 class Reply(IntEnum):
     OK = 0
     DAMAGED_FRAME = 1
     BAD_REQUEST = 2
+    NO_SESSION = 3
 
 
 class Function(IntEnum):
@@ -55,6 +60,7 @@ class Function(IntEnum):
     SHA3_SQUEEZE = 19
     SHA3_FINISH = 20
     SHA3_MONTE_CARLO = 21
+    RANDOM_BYTES = 22
 
 
 class Span(NamedTuple):
@@ -85,7 +91,7 @@ DEFAULT_CYCLE_LIMIT = 100_000
 @dataclass(frozen=True)
 class Job:
     """One call. `buffers` are in the order of the C function's arguments. An ML-DSA message is two of
-    them, its data and its context, and `form`.
+    them, its data and its context, and `form`. Unless `entropy` is empty, it stands in for the generator.
 
     For an image, buffer 0 is the code, `outputs` has a bit for each buffer that it writes, `identity` is that
     of the core it was built for, and the firmware aborts it after `cycle_limit` cycles.

@@ -9,7 +9,7 @@ from kyber_py.ml_kem import ML_KEM_512
 from firmware.memory import GUARD, run_guarded
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
-from trellium_host.device import Call
+from trellium_host.calls import Call
 from trellium_host.ml_kem import MlKem
 from trellium_soc.protocol import Function, Job, Span
 
@@ -56,6 +56,7 @@ def test_a_private_key_with_a_wrong_hash(device, kem, index):
 
 @pytest.mark.parametrize("change", [-1, 1])
 def test_a_wrong_length_in_any_buffer(device, kem, change):
+    device.seed()
     calls = [kem.keygen(), kem.keygen(SEED), kem.encaps(EK), kem.encaps(EK, M), kem.decaps(DK, C)]
     for call in [*calls, kem.check_public_key(EK), kem.check_private_key(DK)]:
         for index, buffer in enumerate(call.buffers):
@@ -65,10 +66,10 @@ def test_a_wrong_length_in_any_buffer(device, kem, change):
     assert device.call(kem.decaps(DK, C)).checked() == (K,)
 
 
-@pytest.mark.parametrize("shortfall", [1, 32])
-def test_a_failed_random_source(device, kem, shortfall):
+@pytest.mark.parametrize("entropy", [b"", bytes(31)], ids=["unseeded", "too little to replay"])
+def test_a_failed_random_source(device, kem, entropy):
     for call in (kem.keygen(), kem.encaps(EK)):
-        assert_refused(device, kem, replace(call, entropy=call.entropy[shortfall:]), Status.NO_ENTROPY)
+        assert_refused(device, kem, replace(call, entropy=entropy), Status.NO_ENTROPY)
 
 
 @pytest.mark.parametrize("word", [b"\0" * 8, b"\xff" * 8], ids=["zeros", "ones"])

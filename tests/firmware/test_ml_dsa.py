@@ -176,6 +176,7 @@ def test_every_buffer_works_at_every_offset(device, dsa, dilithium, keys, first)
 @smallest_set
 @pytest.mark.parametrize("change", [-1, 1])
 def test_a_wrong_length_in_any_buffer(device, dsa, keys, change):
+    device.seed()
     (pk, sk), mu = keys, Message(TEXT[:64], form="mu")
     calls = [dsa.keygen(), dsa.keygen(SEED), dsa.public_key(sk), dsa.sign(sk, mu, RND), dsa.sign(SEED, mu)]
     for call in [*calls, dsa.verify(pk, mu, bytes(dsa.signature_bytes))]:
@@ -194,7 +195,7 @@ def test_a_wrong_length_in_any_buffer(device, dsa, keys, change):
 @smallest_set
 def test_a_failed_random_source(device, dsa):
     for call in (dsa.keygen(), dsa.sign(SEED, SHORT)):
-        assert run_guarded(device, replace(call, entropy=call.entropy[1:]), None) == Status.NO_ENTROPY
+        assert run_guarded(device, call, None) == Status.NO_ENTROPY
 
 
 @smallest_set
@@ -209,6 +210,7 @@ def test_a_signature_may_not_overlap_its_message(splitting, dsa, form, size):
 
 
 def test_a_damaged_private_key(device, dsa, keys):
+    device.seed()
     sk = keys[1]
     out_of_range = sk[:128] + b"\xff" + sk[129:]
     assert run_guarded(device, dsa.sign(out_of_range, SHORT), None) == Status.BAD_PRIVATE_KEY

@@ -9,7 +9,7 @@ from kyber_py.ml_kem import ML_KEM_512
 
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
-from trellium_host.device import image_call
+from trellium_host.calls import image_call
 from trellium_host.ml_dsa import Message, MlDsa
 from trellium_host.ml_kem import MlKem
 from trellium_host.sha3 import Sha3

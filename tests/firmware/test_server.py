@@ -1,17 +1,20 @@
 """The firmware server's frames, commands and housekeeping."""
 
+import hashlib
 from dataclasses import replace
 from random import Random
 
 import pytest
 
+from firmware.generator import generator_key
 from firmware.memory import traces_of
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
 from trellium_host.device import Device
 from trellium_host.errors import DeviceError
-from trellium_host.link import DELIMITER, OVERHEAD_CYCLES, decode_frame, encode_frame
+from trellium_host.link import DELIMITER, LATENCY_CYCLES, NoSessionError, decode_frame, encode_frame
 from trellium_host.ml_kem import MlKem
+from trellium_host.sha3 import Sha3, absorb, finish
 from trellium_soc.protocol import JOB, MAX_DATA_BYTES, REQUEST, Command, Function, Job, Reply, Span
 from trellium_soc.simulator import Simulator
 
@@ -28,6 +31,11 @@ DAMAGED = {
 }
 
 
+def next_reply(simulator):
+    assert simulator.receive(DELIMITER, LATENCY_CYCLES) == DELIMITER
+    return decode_frame(simulator.receive(DELIMITER, LATENCY_CYCLES))
+
+
 @pytest.fixture
 def kem():
     return MlKem("ML-KEM-512", FLEX)
@@ -36,15 +44,13 @@ def kem():
 @pytest.mark.parametrize("damage", DAMAGED)
 def test_a_damaged_frame_is_reported_and_does_nothing(simulator, device, kem, damage):
     simulator.send(DAMAGED[damage])
-    assert decode_frame(simulator.receive(DELIMITER, OVERHEAD_CYCLES)) == bytes([0, Reply.DAMAGED_FRAME])
+    assert next_reply(simulator) == bytes([0, Reply.DAMAGED_FRAME])
     assert device.arena.read(Span(0, 4)) == bytes(4)
     assert device.call(kem.keygen()).status == Status.OK
 
 
 def test_the_link_recovers_from_noise(simulator, device):
     simulator.send(b"noise")
-    with pytest.raises(DeviceError, match="damaged frame"):
-        device.link.request(Command.WRITE, Span(0, 3), b"one")
     device.link.request(Command.WRITE, Span(0, 3), b"two")
     assert device.link.request(Command.READ, Span(0, 3)) == b"two"
 
@@ -68,6 +74,8 @@ def test_malformed_requests_are_refused(device):
         (Command.WRITE, Span(0, 3), b"ab"),
         (Command.RUN, Span(0, JOB.size - 4), b""),
         (Command.RUN, Span(2, JOB.size), b""),
+        (Command.SEED, Span(0, 31), bytes(31)),
+        (Command.CLOSE, Span(1, size), b""),
     ]:
         with pytest.raises(DeviceError, match="malformed"):
             device.link.request(command, span, data)
@@ -112,6 +120,32 @@ def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, orac
     assert_gone(seed)
     assert device.call(replace(kem.encaps(ek[1:]), entropy=m)).status == Status.BAD_LENGTH
     assert_gone(m)
+
+
+def test_a_repeated_request_is_answered_but_not_run_again(simulator, device):
+    device.outputs(Sha3("SHA3-256", FLEX).begin())
+    device.arena.write(0, b"once" + bytes(Job(Function.SHA3_ABSORB, (Span(0, 4),))))
+    for _ in range(2):
+        simulator.send(encode_frame(REQUEST.pack(200, Command.RUN, 4, JOB.size)))
+        assert next_reply(simulator) == bytes([200, Reply.OK])
+    assert device.outputs(finish(32)) == (hashlib.sha3_256(b"once").digest(),)
+
+
+@pytest.mark.parametrize("ending", ["closed", "abandoned"])
+def test_nothing_outlives_a_session(simulator, device, ending):
+    secret = Random(6).randbytes(32)
+    device.seed(secret)
+    key = generator_key(bytes(32), secret)
+    device.call_all([Sha3("SHA3-256", FLEX).begin(), absorb(secret)])
+    assert traces_of(secret, simulator) and traces_of(key, simulator)
+    if ending == "closed":
+        device.close()
+        with pytest.raises(NoSessionError):
+            device.link.request(Command.READ, Span(0, 4))
+    else:
+        device.arena.write(device.arena_size - len(secret), secret)
+        Device(FLEX, simulator)
+    assert not traces_of(secret + key, simulator)
 
 
 def test_a_reset_clears_what_was_left_in_ram(simulator, device):

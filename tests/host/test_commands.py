@@ -10,7 +10,7 @@ import pytest
 from trellium.isa.registers import Status
 from trellium.wishbone import BUS_BYTES
 from trellium_host.benchmark import Measurement, expected_signing_cycles
-from trellium_host.device import Result
+from trellium_host.calls import Result
 from trellium_host.peers import GMU_DILITHIUM, HOPE_MLKEM
 
 

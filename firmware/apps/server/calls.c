@@ -2,6 +2,7 @@
 
 #include <trellium/ml_dsa.h>
 #include <trellium/ml_kem.h>
+#include <trellium/random.h>
 
 #include "arena.h"
 #include "cpu.h"
@@ -73,6 +74,7 @@ static trellium_status run_sha3(const protocol_job *job, uint32_t *call_cycles) 
         CALL(SHA3_SQUEEZE, trellium_sha3_squeeze, &hash, BUFFER(a))
         CALL(SHA3_FINISH, trellium_sha3_finish, &hash, BUFFER(a))
         CALL(SHA3_MONTE_CARLO, monte_carlo, set, BUFFER(a), BUFFER(b), BUFFER(c), BUFFER(d))
+        CALL(RANDOM_BYTES, trellium_random_bytes, BUFFER(a))
     }
     return TRELLIUM_BAD_INSTRUCTION;
 }
@@ -86,6 +88,10 @@ static family family_of(const protocol_job *job) {
     return job->function >= PROTOCOL_FUNCTION_SHA3_DIGEST_CUSTOM ? (family){COUNT(sha3_sets), run_sha3}
            : job->function >= PROTOCOL_FUNCTION_ML_DSA_KEYGEN    ? (family){COUNT(ml_dsa_sets), run_ml_dsa}
                                                                  : (family){COUNT(ml_kem_sets), run_ml_kem};
+}
+
+void calls_forget(void) {
+    trellium_wipe(&hash, sizeof hash);
 }
 
 bool call_is_known(const protocol_job *job) {

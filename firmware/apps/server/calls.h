@@ -11,4 +11,7 @@ bool call_is_known(const protocol_job *job);
 
 trellium_status call_run(const protocol_job *job, uint32_t *call_cycles);
 
+/* Wipes the hash that jobs have left open. */
+void calls_forget(void);
+
 #endif

@@ -1,11 +1,11 @@
-/* The server's randombytes: bytes from the host's operating system, each used once. */
+/* The server's randombytes: the generator, unless a job of a known-answer test brings its own bytes. */
 #ifndef ENTROPY_H
 #define ENTROPY_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Makes these bytes the supply, and wipes what was left of the last one. */
-void entropy_supply(uint8_t *bytes, size_t length);
+/* Serves these bytes, each once, or the generator's if there are none. Wipes what was left of the last. */
+void entropy_replay(uint8_t *bytes, size_t length);
 
 #endif

@@ -22,46 +22,52 @@ static uint32_t crc32(const uint8_t *bytes, size_t length) {
     return ~crc;
 }
 
-/* Reads up to the next delimiter whatever comes, so that one bad frame does not spoil the next. */
+/* Reads up to the next delimiter whatever comes, so that one bad frame does not spoil the next. The slowest
+ * board has about 50 instructions for each byte, and no queue. */
 static bool decode(frame *message) {
-    uint8_t block;
+    uint8_t *next = message->bytes, *const end = next + sizeof message->bytes;
+    unsigned block, byte;
     while ((block = uart_read()) == 0) {
     }
-    size_t left = block - 1u;
+    unsigned left = block - 1;
     bool fits = true;
-    message->length = 0;
-    for (uint8_t byte; (byte = uart_read()) != 0;) {
+    while ((byte = uart_read()) != 0) {
         if (left) {
             left--;
         } else {
             bool implies_zero = block != COBS_LONGEST_BLOCK;
             block = byte;
-            left = block - 1u;
+            left = block - 1;
             if (!implies_zero) {
                 continue;
             }
             byte = 0;
         }
-        fits = message->length < sizeof message->bytes;
-        if (fits) {
-            message->bytes[message->length++] = byte;
+        if (next == end) {
+            fits = false;
+        } else {
+            *next++ = (uint8_t)byte;
         }
     }
+    message->received = (uint16_t)(next - message->bytes);
     return fits && left == 0;
 }
 
 bool frame_receive(frame *message) {
-    bool whole = decode(message) && message->length >= FRAME_CRC_BYTES;
-    message->length -= message->length < FRAME_CRC_BYTES ? message->length : FRAME_CRC_BYTES;
+    if (!decode(message) || message->received < FRAME_HEADER_BYTES + FRAME_CRC_BYTES) {
+        return false;
+    }
+    message->length = message->received - FRAME_CRC_BYTES;
     uint32_t crc;
     memcpy(&crc, message->bytes + message->length, sizeof crc);
-    return whole && crc == crc32(message->bytes, message->length);
+    return crc == crc32(message->bytes, message->length);
 }
 
-void frame_send(frame *message) {
+void frame_reply(frame *message) {
     uint32_t crc = crc32(message->bytes, message->length);
     memcpy(message->bytes + message->length, &crc, sizeof crc);
     size_t end = message->length + FRAME_CRC_BYTES;
+    uart_write(0);
     for (size_t start = 0; start <= end;) {
         size_t run = 0;
         while (start + run < end && message->bytes[start + run] && run < COBS_LONGEST_BLOCK - 1) {
@@ -73,10 +79,7 @@ void frame_send(frame *message) {
         }
         start += run + (run < COBS_LONGEST_BLOCK - 1);
     }
+    /* The next request may follow the delimiter at once. */
+    trellium_wipe(message->bytes, end > message->received ? end : message->received);
     uart_write(0);
-}
-
-void frame_wipe(frame *message) {
-    trellium_wipe(message->bytes, message->length + FRAME_CRC_BYTES);
-    message->length = 0;
 }

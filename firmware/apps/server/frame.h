@@ -1,4 +1,4 @@
-/* Frames on the UART: a message and its CRC-32, COBS-encoded and ended by a zero byte. */
+/* Frames on the UART: a message and its CRC-32, COBS-encoded between zero bytes. */
 #ifndef FRAME_H
 #define FRAME_H
 
@@ -10,16 +10,20 @@
 
 #define FRAME_CRC_BYTES 4
 
+/* A message starts with a sequence number, and a command or reply code. */
+enum { FRAME_SEQUENCE, FRAME_CODE, FRAME_HEADER_BYTES };
+
+/* A request, and then its reply. After their headers, the data of both starts on a word. */
 typedef struct {
     size_t length; /* of the message, without the CRC */
+    uint16_t received;
     uint8_t bytes[PROTOCOL_MAX_MESSAGE_BYTES + FRAME_CRC_BYTES];
 } frame;
 
 /* Waits for a frame. Returns false if it was damaged or too long. */
 bool frame_receive(frame *message);
-void frame_send(frame *message);
 
-/* Clears all that frame_receive or frame_send put in the buffer. */
-void frame_wipe(frame *message);
+/* Sends the frame, and wipes both it and the one received. */
+void frame_reply(frame *message);
 
 #endif

@@ -7,11 +7,15 @@
 #include "cpu.h"
 #include "entropy.h"
 
-/* Buffers lie below the table, so that no job can change one that was already checked. */
-static bool is_well_formed(const protocol_job *job, uint32_t table_offset) {
-    bool good = job->function < PROTOCOL_FUNCTIONS && span_ends_by(job->entropy, table_offset);
+/* No buffer lies in the table, so that no job can change one that was already checked. */
+static bool lies_beside(protocol_span span, protocol_span table) {
+    return span_ends_by(span, span.offset >= table.offset + table.length ? arena_size() : table.offset);
+}
+
+static bool is_well_formed(const protocol_job *job, protocol_span table) {
+    bool good = job->function < PROTOCOL_FUNCTIONS && lies_beside(job->entropy, table);
     for (size_t i = 0; i < TRELLIUM_BUFFERS; i++) {
-        good &= span_ends_by(job->buffers[i], table_offset);
+        good &= lies_beside(job->buffers[i], table);
     }
     if (job->function == PROTOCOL_FUNCTION_IMAGE) {
         return good && job->buffer_count >= 1 && job->buffer_count <= TRELLIUM_BUFFERS &&
@@ -49,7 +53,7 @@ static trellium_status run_image(const protocol_job *job, uint32_t *call_cycles)
 }
 
 static void run_job(protocol_job *job) {
-    entropy_supply(arena_at(job->entropy), job->entropy.length);
+    entropy_replay(arena_at(job->entropy), job->entropy.length);
     trellium_status status = job->function == PROTOCOL_FUNCTION_IMAGE ? run_image(job, &job->call_cycles)
                                                                       : call_run(job, &job->call_cycles);
     bool core_ran = status <= TRELLIUM_STATE_STATUS >> TRELLIUM_STATE_STATUS_SHIFT;
@@ -72,7 +76,7 @@ bool jobs_run(protocol_span table) {
     protocol_job *jobs = (protocol_job *)arena_at(table);
     size_t count = table.length / sizeof *jobs;
     for (size_t i = 0; i < count; i++) {
-        if (!is_well_formed(&jobs[i], table.offset)) {
+        if (!is_well_formed(&jobs[i], table)) {
             return false;
         }
     }
@@ -81,7 +85,7 @@ bool jobs_run(protocol_span table) {
     for (size_t i = 0; i < count; i++) {
         run_job(&jobs[i]);
     }
-    entropy_supply(NULL, 0);
+    entropy_replay(NULL, 0);
     wait_for_wipe();
     return true;
 }

@@ -7,7 +7,8 @@ from typing import Any
 from trellium.isa.profile import Profile
 from trellium.isa.registers import Status
 
-from ..device import Call, Device
+from ..calls import Call
+from ..device import Device
 from ..errors import InputError
 from .vector_set import Json
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ..acvp import read_questions
 from ..acvp.vector_set import build_response, read_vector_set, wrong_cases
-from ..device import open_device
 from ..errors import DeviceError
 from ..files import refuse_overwriting, replacing
+from .target import open_target
 from .terminal import with_progress
 
 SHOWN_CASES = 10
@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> int:
     prompt = read_vector_set(arguments.prompt)
     expected = read_vector_set(arguments.expected) if arguments.expected else None
     questions = read_questions(prompt, arguments.profile)
-    with replacing(arguments.output) as output, open_device(arguments.profile) as device:
+    with replacing(arguments.output) as output, open_target(arguments) as device:
         answers = [question(device) for question in with_progress(questions, "Answering")]
         response = build_response(prompt, answers)
         output.write_text(str(response))

@@ -8,12 +8,12 @@ from random import Random
 
 from trellium_soc.programs import catalogue
 
-from ..benchmark import HASHED_BYTES, HashMeasurement, Measurement, measure, measure_hash
-from ..device import open_device
+from ..benchmark import HashMeasurement, Measurement, measure, measure_hash
 from ..families import find_scheme
 from ..ml_dsa import MlDsa
 from ..peers import PEERS
 from ..sha3 import Sha3
+from .target import open_target
 from .terminal import count_up_to, print_table, with_progress
 
 MAX_RUNS = 10_000
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="runs to average (default: %(default)s)",
     )
-    parser.add_argument("--seed", type=int, metavar="N", help="repeats the inputs of the _derand forms")
+    parser.add_argument("--seed", type=int, metavar="N", help="repeats the inputs")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -50,8 +50,10 @@ def _print_hashes(measurements: list[HashMeasurement]) -> None:
     for each in measurements:
         ours, limit = each.cycles_per_byte, each.limit_cycles_per_byte
         rows.append([each.scheme, each.call_cycles, f"{ours:.3f}", f"{limit:.3f}", f"{ours / limit:.3f}"])
-    print_table((f"{HASHED_BYTES:,} bytes", "call cycles", "cycles a byte", "limit", "ratio"), rows)
-    print("The limit is the larger of the bus's and the permutation's.\n")
+    print_table(
+        (f"{measurements[0].message_bytes:,} bytes", "call cycles", "cycles a byte", "limit", "ratio"), rows
+    )
+    print("The limit is the larger of the bus's and that of a permutation at a round a cycle.\n")
 
 
 def main(arguments: Namespace) -> int:
@@ -60,7 +62,7 @@ def main(arguments: Namespace) -> int:
     names = arguments.scheme or [name for name in catalogue(profile) if not name.startswith("cSHAKE")]
     schemes = [find_scheme(name, profile) for name in names]
     keyed, hashes = [], []
-    with open_device(profile) as device:
+    with open_target(arguments) as device:
         for scheme in with_progress(schemes, "Measuring"):
             if isinstance(scheme, Sha3):
                 hashes.append(measure_hash(device, scheme, runs, Random(arguments.seed)))

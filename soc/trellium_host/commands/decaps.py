@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..device import open_device
 from ..errors import InputError
 from ..files import read_file
 from ..keys import load_key
 from ..ml_kem import MlKem
 from .outputs import Output, add_force, writing
+from .target import open_target
 
 MAX_FILE_BYTES = 64 << 10
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     c = read_file(arguments.ciphertext, MAX_FILE_BYTES)
     outputs, inputs = [Output(arguments.secret, secret=True)], [arguments.key, arguments.ciphertext]
-    with writing(outputs, inputs, arguments.force) as (file,), open_device(arguments.profile) as device:
+    with writing(outputs, inputs, arguments.force) as (file,), open_target(arguments) as device:
         key = load_key(device, arguments.key, MlKem, private=True)
         kem = key.scheme
         if len(c) != kem.c_bytes:

@@ -1,11 +1,13 @@
 """Run a key exchange and a signature on the co-processor, and show their cycles."""
 
 from argparse import ArgumentParser, Namespace
+from random import Random
 
 from ..benchmark import exchange_keys, sign_and_verify
-from ..device import Result, open_device
+from ..calls import Result
 from ..ml_dsa import MlDsa
 from ..ml_kem import MlKem
+from .target import open_target
 from .terminal import print_table
 
 KEM, DSA = "ML-KEM-768", "ML-DSA-65"
@@ -22,10 +24,11 @@ def _print_cycles(scheme: str, results: dict[str, list[Result]]) -> None:
 
 def main(arguments: Namespace) -> int:
     profile = arguments.profile
-    with open_device(profile) as device:
-        exchange = exchange_keys(device, MlKem(KEM, profile), runs=1)
-        signing = sign_and_verify(device, MlDsa(DSA, profile), runs=1)
-    print(f"The {profile.name} core, in a simulated VexRiscv SoC\n")
+    with open_target(arguments) as device:
+        exchange = exchange_keys(device, MlKem(KEM, profile), 1, Random(), plain=True)
+        signing = sign_and_verify(device, MlDsa(DSA, profile), 1, Random(), plain=True)
+    place = f"on the board at {arguments.port}" if arguments.port else "in a simulated VexRiscv SoC"
+    print(f"The {profile.name} core, {place}\n")
     _print_cycles(KEM, exchange)
     print(f"\nsender's key:   {exchange['encaps'][0].outputs[-1].hex()}")
     print(f"receiver's key: {exchange['decaps'][0].outputs[-1].hex()}")

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..device import open_device
 from ..keys import load_key
 from ..ml_kem import MlKem
 from .outputs import Output, add_force, writing
+from .target import open_target
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> int:
     outputs = [Output(arguments.ciphertext), Output(arguments.secret, secret=True)]
     with (
         writing(outputs, [arguments.key], arguments.force) as files,
-        open_device(arguments.profile) as device,
+        open_target(arguments) as device,
     ):
         key = load_key(device, arguments.key, MlKem)
         for file, data in zip(files, device.outputs(key.scheme.encaps(key.public)), strict=True):

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..device import open_device
 from ..errors import InputError
 from ..sha3 import Sha3, hash_stream
+from .target import open_target
 from .terminal import count_up_to, reading, text_up_to
 
 MAX_LENGTH = 1 << 30
@@ -37,7 +37,7 @@ def main(arguments: Namespace) -> int:
     strings = arguments.function_name, arguments.customisation
     if any(strings) and not function.customisable:
         raise InputError("--function-name and --customisation are for cSHAKE")
-    with open_device(arguments.profile) as device:
+    with open_target(arguments) as device:
         with reading(arguments.file) as stream:
             parts = hash_stream(device, function.begin(*strings), stream, length)
             first = next(parts)

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..device import open_device
 from ..families import find_keyed_scheme
 from ..kat import cases
+from .target import open_target
 from .terminal import count_up_to
 
 MAX_COUNT = 1000
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     scheme = find_keyed_scheme(arguments.scheme, arguments.profile)
-    with open_device(arguments.profile) as device:
+    with open_target(arguments) as device:
         print(f"# {scheme.name}\n")
         for case in cases(device, scheme, arguments.count):
             print(case, flush=True)

@@ -1,14 +1,14 @@
 """Make a key pair, in files that OpenSSL reads."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..device import open_device
+from ..calls import random_bytes
 from ..errors import InputError
 from ..families import find_keyed_scheme
 from ..key_files import KeyFile
 from .outputs import Output, add_force, writing
+from .target import open_target
 from .terminal import hexadecimal
 
 
@@ -29,14 +29,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     scheme = find_keyed_scheme(arguments.scheme, arguments.profile)
-    seed = os.urandom(scheme.seed_bytes) if arguments.seed is None else arguments.seed
-    if len(seed) != scheme.seed_bytes:
+    seed = arguments.seed
+    if seed is not None and len(seed) != scheme.seed_bytes:
         raise InputError(f"the seed has {len(seed)} bytes; {scheme.name} needs {scheme.seed_bytes}")
     outputs = [
         Output(arguments.output, secret=True),
         *([Output(arguments.public)] if arguments.public else []),
     ]
-    with writing(outputs, [], arguments.force) as files, open_device(arguments.profile) as device:
+    with writing(outputs, [], arguments.force) as files, open_target(arguments) as device:
+        # The file holds the seed, which the plain form would keep to itself.
+        seed = seed or device.outputs(random_bytes(scheme.seed_bytes))[0]
         public, expanded = device.outputs(scheme.keygen(seed))
         parts = {"seed": seed, "expanded": expanded}
         private = {name: part for name, part in parts.items() if arguments.form in (name, "both")}

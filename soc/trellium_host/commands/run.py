@@ -9,11 +9,14 @@ from trellium.isa.image import MAX_STREAMED_BYTES, BufferSpec, Image
 from trellium.isa.registers import Status
 from trellium_soc.simulator import Simulator
 
-from ..device import Device, image_call
+from ..calls import Call, Result, image_call
+from ..device import FOLDED_SLOWNESS, Device, slowness
 from ..errors import DeviceError, InputError
 from ..files import read_file, refuse_overwriting, replacing
+from .target import open_target
 from .terminal import count_up_to
 
+USUAL_CYCLES = 1_000_000
 MAX_CYCLES = 1_000_000_000
 
 
@@ -44,9 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-cycles",
         type=count_up_to(MAX_CYCLES),
-        default=1_000_000,
         metavar="N",
-        help="abort the RTL after this long (default: %(default)s)",
+        help=f"abort the RTL after this long (default: {USUAL_CYCLES:,}; tiny: {FOLDED_SLOWNESS} times that)",
     )
 
 
@@ -100,13 +102,13 @@ def _read_lengths(image: Image, given: list[tuple[str, str]]) -> dict[str, int]:
         raise InputError(f"--length must be a number from 0 to {MAX_STREAMED_BYTES:,}") from error
 
 
-def _run_rtl(
-    image: Image, inputs: dict[str, bytes], lengths: dict[str, int], arguments: Namespace, files: ExitStack
-) -> tuple[Status, dict[str, bytes]]:
-    timeline, vcd = (
-        path and files.enter_context(replacing(path)) for path in (arguments.timeline, arguments.vcd)
-    )
-    with Simulator(image.profile, vcd=bool(vcd)) as simulator:
+def _run_watched(image: Image, call: Call, arguments: Namespace) -> Result:
+    """The pictures are kept when the program fails, since that is when they help most."""
+    with ExitStack() as stack:
+        timeline, vcd = (
+            path and stack.enter_context(replacing(path)) for path in (arguments.timeline, arguments.vcd)
+        )
+        simulator = stack.enter_context(Simulator(image.profile, vcd=bool(vcd)))
         device = Device(image.profile, simulator, memory=simulator)
         # An empty batch returns once the wipe after reset has ended, which keeps that out of the pictures.
         device.execute([])
@@ -114,13 +116,25 @@ def _run_rtl(
             simulator.start_recording()
         if vcd:
             simulator.start_vcd(vcd)
-        result = device.call(image_call(image, inputs, lengths, arguments.max_cycles))
+        result = device.call(call)
         if timeline:
             from ..timeline import draw_timeline
 
             draw_timeline(
                 image, simulator.stop_recording(), result.core_cycles, arguments.program.name, timeline
             )
+        return result
+
+
+def _run_rtl(
+    image: Image, inputs: dict[str, bytes], lengths: dict[str, int], arguments: Namespace
+) -> tuple[Status, dict[str, bytes]]:
+    call = image_call(image, inputs, lengths, arguments.max_cycles or USUAL_CYCLES * slowness(image.profile))
+    if arguments.timeline or arguments.vcd:
+        result = _run_watched(image, call, arguments)
+    else:
+        with open_target(arguments) as device:
+            result = device.call(call)
     print(f"{result.core_cycles:,} core cycles", file=sys.stderr)
     names = [spec.name for spec in image.buffers if spec.output]
     return result.status, dict(zip(names, result.outputs, strict=True))
@@ -134,6 +148,8 @@ def main(arguments: Namespace) -> int:
 
     if arguments.model and (arguments.timeline or arguments.vcd):
         raise InputError("--timeline and --vcd need the RTL, so they do not go with --model")
+    if arguments.port and (arguments.model or arguments.timeline or arguments.vcd):
+        raise InputError("--model, --timeline and --vcd run on the host, so they do not go with --port")
     image = build_user_program(arguments.program, arguments.profile)
     if arguments.listing:
         for number, spec in enumerate(image.buffers, 1):
@@ -147,7 +163,6 @@ def main(arguments: Namespace) -> int:
     targets = {name: Path(file) for name, file in arguments.output}
     sources = [arguments.program, *(Path(file) for _, file in arguments.input)]
     refuse_overwriting(sources, [*targets.values(), arguments.timeline, arguments.vcd])
-    # The pictures are kept when the program fails, since that is when they help most. Its outputs are not.
     with ExitStack() as output_files:
         partials = {
             name: output_files.enter_context(replacing(path, private=True)) for name, path in targets.items()
@@ -156,8 +171,7 @@ def main(arguments: Namespace) -> int:
             outcome = model.run(image, inputs, lengths)
             status, outputs = outcome.status, outcome.outputs
         else:
-            with ExitStack() as pictures:
-                status, outputs = _run_rtl(image, inputs, lengths, arguments, pictures)
+            status, outputs = _run_rtl(image, inputs, lengths, arguments)
         if status != Status.OK:
             hint = " at the limit that --max-cycles sets" * (status == Status.ABORTED)
             raise DeviceError(f"{status.name}: {status.meaning}{hint}")

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..device import open_device
 from ..keys import load_key
 from ..ml_dsa import MlDsa
 from .messages import add_message, read_message
 from .outputs import Output, add_force, writing
+from .target import open_target
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     outputs, inputs = [Output(arguments.output)], [arguments.key, arguments.message]
-    with writing(outputs, inputs, arguments.force) as (file,), open_device(arguments.profile) as device:
+    with writing(outputs, inputs, arguments.force) as (file,), open_target(arguments) as device:
         key = load_key(device, arguments.key, MlDsa, private=True)
         sign = key.scheme.sign_deterministic if arguments.deterministic else key.scheme.sign
         file.write_bytes(*device.outputs(sign(key.private, read_message(device, key, arguments))))

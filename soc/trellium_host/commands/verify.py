@@ -5,11 +5,11 @@ from pathlib import Path
 
 from trellium.isa.registers import Status
 
-from ..device import open_device
 from ..errors import DeviceError
 from ..keys import load_key
 from ..ml_dsa import MlDsa
 from .messages import add_message, read_message
+from .target import open_target
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    with arguments.signature.open("rb") as stream, open_device(arguments.profile) as device:
+    with arguments.signature.open("rb") as stream, open_target(arguments) as device:
         key = load_key(device, arguments.key, MlDsa)
         dsa = key.scheme
         signature = stream.read(dsa.signature_bytes + 1)
