@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from trellium.isa.profile import FLEX
+from trellium.isa.profile import FLEX, PROFILES
 from trellium_host.device import Device
 from trellium_host.ml_dsa import MlDsa
 from trellium_host.ml_kem import MlKem
@@ -13,6 +13,20 @@ VECTORS = Path(__file__).parents[2] / "shared" / "vectors"
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the long sweeps")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "every_profile(quick=False): run on each profile; unless quick, a folded one is slow"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    marker = metafunc.definition.get_closest_marker("every_profile")
+    if marker and "profile" in metafunc.fixturenames:
+        slow = [] if marker.kwargs.get("quick") else [pytest.mark.slow]
+        cases = [pytest.param(each, id=name, marks=slow * each.folded) for name, each in PROFILES.items()]
+        metafunc.parametrize("profile", cases)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -30,15 +44,21 @@ def vectors():
 
 
 @pytest.fixture
-def simulator():
+def profile():
+    """The core under test, unless the test is marked `every_profile`."""
+    return FLEX
+
+
+@pytest.fixture
+def simulator(profile):
     """The SoC, fresh from reset, running the firmware server."""
-    with Simulator(FLEX) as simulator:
+    with Simulator(profile) as simulator:
         yield simulator
 
 
 @pytest.fixture
 def device(simulator):
-    return Device(FLEX, simulator, memory=simulator)
+    return Device(None, simulator, memory=simulator)
 
 
 @pytest.fixture(params=["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"])

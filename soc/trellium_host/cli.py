@@ -30,7 +30,7 @@ def build_parser() -> Parser:
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
-        command.set_defaults(main=module.main, default_profile=FLEX, port=None, board=None)
+        command.set_defaults(main=module.main, default_profile=FLEX, port=None, connected=None)
         module.add_arguments(command)
         if module in COMPUTING:
             add_port(command)
@@ -49,7 +49,7 @@ def _run(arguments: argparse.Namespace) -> int:
         arguments.profile = named or arguments.default_profile
         return arguments.main(arguments)
     with open_board(arguments.port, named) as board:
-        arguments.board, arguments.profile = board, board.profile
+        arguments.connected, arguments.profile = board, board.profile
         return arguments.main(arguments)
 
 

@@ -18,7 +18,7 @@ Kind = TypeVar("Kind", MlKem, MlDsa)
 
 @dataclass(frozen=True, repr=False)
 class Key(Generic[Kind]):
-    """`private` is the expanded key or the seed, as the library takes them. A public key has none."""
+    """`private` is the seed, which is quicker to send, or else the expanded key. A public key has none."""
 
     scheme: Kind
     public: bytes
@@ -76,6 +76,6 @@ def load_key(device: Device, path: Path, family: type[Kind], private: bool = Fal
         raise InputError(f"{path} holds a public key; this command needs the private key")
     scheme = family(file.scheme, device.profile)
     try:
-        return Key(scheme, _checked_public_key(device, scheme, file), file.expanded or file.seed or b"")
+        return Key(scheme, _checked_public_key(device, scheme, file), file.seed or file.expanded or b"")
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from errno import EWOULDBLOCK
 
 from serial import Serial, SerialException
 
@@ -23,7 +24,13 @@ class SerialPort:
                 path, BAUD_RATE, timeout=POLL_SECONDS, write_timeout=WRITE_SECONDS, exclusive=True
             )
         except SerialException as error:
-            raise InputError(f"cannot use {path} as a serial port: {error.__context__ or error}") from error
+            # pyserial wraps the system's error, whose last argument is its text.
+            cause = (
+                "another program has it"
+                if error.errno == EWOULDBLOCK
+                else (error.__context__ or error).args[-1]
+            )
+            raise InputError(f"cannot use {path} as a serial port: {cause}") from error
         self._received = b""
 
     def close(self) -> None:

@@ -59,11 +59,13 @@ def finish(length: int) -> Call:
     return _on_open_hash(Function.SHA3_FINISH, length)
 
 
-def hash_stream(device: Device, begin: Call, stream: BinaryIO, length: int) -> Iterator[bytes]:
-    """The output of the hash that `begin` opens. The message and the output both go a chunk at a time, and
-    short ones in one batch."""
+def hash_stream(
+    device: Device, begin: Call, stream: BinaryIO, length: int, start: bytes = b""
+) -> Iterator[bytes]:
+    """The output of the hash that `begin` opens, of `start` and then the stream. The message and the output
+    both go a chunk at a time, and short ones in one batch."""
     size = min(CHUNK_BYTES, device.room)
-    waiting = [begin]
+    waiting = [begin, absorb(start)] if start else [begin]
 
     def run(last: Call) -> tuple[bytes, ...]:
         outputs = [result.checked() for result in device.call_all([*waiting, last])]

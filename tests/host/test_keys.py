@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import pytest
 from Crypto.IO import PEM, PKCS8
@@ -11,6 +12,7 @@ from Crypto.PublicKey import ECC, MLDSA
 from dilithium_py.ml_dsa import ML_DSA_44
 from kyber_py.ml_kem import ML_KEM_512
 
+from trellium_host.commands.messages import WHOLE_BYTES
 from trellium_host.key_files import MAX_FILE_BYTES, KeyFile
 
 SEED, TEXT = bytes(range(32)), b"a message\r\n"
@@ -106,6 +108,16 @@ def test_an_invalid_signature_is_status_1(trellium, signature):
     Path("message.sig").write_bytes(signature)
     printed = trellium(*VERIFY, status=1)
     assert (printed.out, "not valid" in printed.err) == ("", True)
+
+
+@pytest.mark.parametrize("size", [0, WHOLE_BYTES, WHOLE_BYTES + 1, 4 * WHOLE_BYTES])
+@pytest.mark.every_profile
+def test_messages_that_go_whole_and_in_parts(trellium, profile, size):
+    Path("message").write_bytes(text := Random(size).randbytes(size))
+    options = "--context", "c", "--profile", profile.name
+    trellium(*SIGN, "--deterministic", *options)
+    assert Path("new.sig").read_bytes() == ML_DSA_44.sign(SK, text, b"c", deterministic=True)
+    trellium("verify", "key", "message", "new.sig", *options)
 
 
 def encrypted(form):

@@ -9,6 +9,9 @@ from ..ml_dsa import MAX_CONTEXT_BYTES, PREHASHES, Message, MlDsa
 from ..sha3 import hash_stream
 from .terminal import reading, text_up_to
 
+# A message this short goes with the key, which then crosses the line only once.
+WHOLE_BYTES = 8192
+
 
 def add_message(parser: ArgumentParser) -> None:
     parser.add_argument("message", type=Path, metavar="MESSAGE", help="a file of any size")
@@ -28,7 +31,8 @@ def read_message(device: Device, key: Key[MlDsa], arguments: Namespace) -> Messa
     with reading(arguments.message) as stream:
         if arguments.prehash is not None:
             return Message.prehashed(stream, arguments.context, arguments.prehash)
-        (mu,) = hash_stream(
-            device, key.scheme.begin_mu(key.public, arguments.context), stream, key.scheme.mu_bytes
-        )
+        if len(start := stream.read(WHOLE_BYTES + 1)) <= WHOLE_BYTES:
+            return Message(start, arguments.context)
+        begin = key.scheme.begin_mu(key.public, arguments.context)
+        (mu,) = hash_stream(device, begin, stream, key.scheme.mu_bytes, start)
         return Message(mu, form="mu")

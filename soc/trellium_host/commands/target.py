@@ -14,4 +14,4 @@ def add_port(parser: ArgumentParser) -> None:
 
 def open_target(arguments: Namespace) -> AbstractContextManager[Device]:
     """The command line has already opened a board, to learn its profile."""
-    return arguments.board or open_device(arguments.profile)
+    return arguments.connected or open_device(arguments.profile)
