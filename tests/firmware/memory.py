@@ -27,16 +27,24 @@ def run_guarded(device, call, outputs, offsets=(0,) * 5):
     return report.status
 
 
-def traces_of(secret, simulator):
-    """The offsets in `secret` from which four bytes are still somewhere in RAM."""
+def traces_of(secret, simulator, width=4):
+    """The offsets in `secret` from which `width` bytes are still somewhere in RAM."""
     ram = simulator.layout.memories["sram"]
     contents = simulator.read(ram.start, len(ram))
-    return [start for start in range(len(secret) - 3) if secret[start : start + 4] in contents]
+    return [start for start in range(len(secret) - width + 1) if secret[start : start + width] in contents]
+
+
+def wait_for_boot(simulator):
+    """A board's UART loses what comes sooner after a reset."""
+    if simulator.board:
+        assert not simulator.receive(b"\0", simulator.board.boot_cycles)
 
 
 def paint_stack(simulator):
-    """Before the CPU's first cycle. The stack is the lowest part of RAM."""
-    simulator.write(simulator.layout.memories["sram"].start, GUARD * STACK_BYTES)
+    """At power-on. The stack is the lowest part of RAM, which a board may clear as it boots."""
+    wait_for_boot(simulator)
+    in_use = 512 if simulator.board else 0
+    simulator.write(simulator.layout.memories["sram"].start, GUARD * (STACK_BYTES - in_use))
 
 
 def deepest_stack(simulator):

@@ -13,6 +13,8 @@ from trellium_host.calls import Call
 from trellium_host.ml_kem import MlKem
 from trellium_soc.protocol import Function, Job, Span
 
+pytestmark = pytest.mark.every_profile
+
 SEED, M = Random(1).randbytes(64), Random(2).randbytes(32)
 EK, DK = ML_KEM_512.key_derive(SEED)
 K, C = ML_KEM_512._encaps_internal(EK, M)
@@ -74,12 +76,12 @@ def test_a_failed_random_source(device, kem, entropy):
 
 @pytest.mark.parametrize("word", [b"\0" * 8, b"\xff" * 8], ids=["zeros", "ones"])
 def test_an_unknown_instruction(device, kem, word):
-    call = Call(Job(Function.IMAGE, identity=FLEX.identity, outputs=0b10), (word, 40))
+    call = Call(Job(Function.IMAGE, identity=device.profile.identity, outputs=0b10), (word, 40))
     assert_refused(device, kem, call, Status.BAD_INSTRUCTION)
 
 
 def test_a_program_for_another_core(device, kem):
-    call = Call(Job(Function.IMAGE, identity=FLEX.identity ^ 1, outputs=0b10), (bytes(8), 40))
+    call = Call(Job(Function.IMAGE, identity=device.profile.identity ^ 1, outputs=0b10), (bytes(8), 40))
     assert_refused(device, kem, call, Status.WRONG_CORE)
 
 

@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from firmware.memory import deepest_stack, paint_stack
 from trellium.isa.profile import FLEX
+from trellium_host.device import slowness
 from trellium_soc.firmware import ELF, SOURCES, WARNINGS, build_firmware
 from trellium_soc.headers import registers_header
 from trellium_soc.programs import programs_folder
@@ -28,22 +29,31 @@ def example(first_line):
     )[1]
 
 
-def first_line_printed(application, typed=b""):
-    with Simulator(FLEX, application) as simulator:
+def first_line_printed(application, typed=b"", profile=FLEX):
+    with Simulator(profile, application) as simulator:
         paint_stack(simulator)
         simulator.send(typed)
-        line = simulator.receive(b"\n", cycles=3_000_000)
+        line = simulator.receive(b"\n", cycles=3_000_000 * slowness(profile))
         assert deepest_stack(simulator) <= 2048
         return line
 
 
 @pytest.mark.parametrize("name", re.findall(r"CHECK\((?!function)(\w+)\)", (CHECKS / "main.c").read_text()))
-def test_on_the_cpu(name):
-    assert first_line_printed(CHECKS, f"{name}\n".encode()) == b"ok\n"
+@pytest.mark.every_profile
+def test_on_the_cpu(profile, name):
+    if profile.folded and name == "interrupt":
+        pytest.skip("its CPU has no interrupts")
+    assert first_line_printed(CHECKS, f"{name}\n".encode(), profile) == b"ok\n"
 
 
 @pytest.mark.parametrize(
-    ("header", "function"), [("ml_kem", "exchange_keys"), ("ml_dsa", "sign_in_parts"), ("sha3", "hash_twice")]
+    ("header", "function"),
+    [
+        ("ml_kem", "exchange_keys"),
+        ("ml_dsa", "sign_in_parts"),
+        ("sha3", "hash_twice"),
+        ("random", "seed_and_draw"),
+    ],
 )
 def test_the_manual_s_example_runs(tmp_path, header, function):
     harness = """
@@ -51,9 +61,10 @@ def test_the_manual_s_example_runs(tmp_path, header, function):
         int randombytes(uint8_t *output, size_t length) { __builtin_memset(output, 7, length); return 0; }
         int main(void) { uart_write(EXAMPLE() ? 'y' : 'n'); uart_write('\\n'); return 0; }
     """
-    (tmp_path / "main.c").write_text(
-        example(f"#include <trellium/{header}.h>") + harness.replace("EXAMPLE", function)
-    )
+    source = example(f"#include <trellium/{header}.h>")
+    if "int randombytes" in source:
+        harness = re.sub(r"int randombytes.*", "", harness).replace("EXAMPLE()", "EXAMPLE((uint8_t[32]){1})")
+    (tmp_path / "main.c").write_text(source + harness.replace("EXAMPLE", function))
     assert first_line_printed(tmp_path) == b"y\n"
 
 

@@ -17,6 +17,8 @@ from trellium_host.ml_kem import MlKem
 from trellium_host.sha3 import Sha3, absorb, finish, squeeze
 from trellium_soc.protocol import Span
 
+pytestmark = pytest.mark.every_profile
+
 SEED, RND, TEXT = map(Random(0).randbytes, (32, 32, 3000))
 SHORT = Message(b"a message", b"a context")
 smallest_set = pytest.mark.parametrize("dsa", ["ML-DSA-44"], indirect=True)

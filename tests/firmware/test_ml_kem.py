@@ -7,6 +7,8 @@ import pytest
 
 from trellium.isa.registers import Status
 
+pytestmark = pytest.mark.every_profile
+
 
 @pytest.mark.parametrize("runs", [3, pytest.param(100, marks=pytest.mark.slow)])
 def test_seeded_runs_match_kyber_py(device, kem, oracle, runs):
@@ -30,6 +32,7 @@ def test_plain_forms_take_their_seeds_from_the_random_source(device, kem, oracle
     assert [result.checked() for result in results] == [(ek, dk), (c, k)]
 
 
+@pytest.mark.every_profile(quick=True)
 def test_a_seed_serves_as_the_private_key(device, kem, oracle):
     seed, forged = map(Random(5).randbytes, (kem.seed_bytes, kem.c_bytes))
     ek, dk = oracle.key_derive(seed)
@@ -75,6 +78,8 @@ def test_the_first_call_after_reset_costs_at_most_600_cycles_more_than_the_core(
     device, kem, oracle, operation
 ):
     """The instruction cache is cold, which a mean over many calls would hide."""
+    if device.profile.folded:
+        pytest.skip("its CPU has no cache")
     ek, dk = oracle.key_derive(bytes(64))
     arguments = {"keygen": [bytes(64)], "encaps": [ek, bytes(32)], "decaps": [dk, bytes(kem.c_bytes)]}
     result = device.call(getattr(kem, operation)(*arguments[operation]))

@@ -4,6 +4,7 @@ import hashlib
 from itertools import product
 from random import Random
 
+import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 from kyber_py.ml_kem import ML_KEM_512
 
@@ -20,6 +21,7 @@ PK, SK = ML_DSA_44.key_derive(SEED)
 SIGNATURE = ML_DSA_44.sign(SK, TEXT, deterministic=True)
 
 
+@pytest.mark.every_profile
 def test_every_pair_of_operations_works_back_to_back(device):
     kem, dsa, shake = MlKem("ML-KEM-512", FLEX), MlDsa("ML-DSA-44", FLEX), Sha3("SHAKE256", FLEX)
     ek, dk = ML_KEM_512.key_derive(SEED * 2)

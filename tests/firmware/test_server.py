@@ -16,7 +16,8 @@ from trellium_host.link import DELIMITER, LATENCY_CYCLES, NoSessionError, decode
 from trellium_host.ml_kem import MlKem
 from trellium_host.sha3 import Sha3, absorb, finish
 from trellium_soc.protocol import JOB, MAX_DATA_BYTES, REQUEST, Command, Function, Job, Reply, Span
-from trellium_soc.simulator import Simulator
+
+pytestmark = pytest.mark.every_profile
 
 WRITE = encode_frame(REQUEST.pack(9, Command.WRITE, 0, 4) + b"data")
 DAMAGED = {
@@ -49,7 +50,8 @@ def test_a_damaged_frame_is_reported_and_does_nothing(simulator, device, kem, da
     assert device.call(kem.keygen()).status == Status.OK
 
 
-def test_the_link_recovers_from_noise(simulator, device):
+def test_the_link_recovers_from_noise(simulator):
+    device = Device(None, simulator)
     simulator.send(b"noise")
     device.link.request(Command.WRITE, Span(0, 3), b"two")
     assert device.link.request(Command.READ, Span(0, 3)) == b"two"
@@ -57,7 +59,16 @@ def test_the_link_recovers_from_noise(simulator, device):
 
 # A COBS block holds 254 bytes, and a reply has two before its data.
 @pytest.mark.parametrize(
-    "data", [b"", bytes(40), *(b"x" * n for n in (248, 251, 252, 253)), b"x" * 252 + b"\0y"], ids=len
+    "data",
+    [
+        b"",
+        bytes(40),
+        *(b"x" * n for n in (248, 251, 252, 253)),
+        b"x" * 252 + b"\0y",
+        b"x" * 506,
+        bytes(range(256)) * 8,
+    ],
+    ids=len,
 )
 def test_bytes_cross_the_uart_unchanged(device, data):
     device.link.request(Command.WRITE, Span(1, len(data)), data)
@@ -104,7 +115,7 @@ def test_entropy_is_gone_once_it_is_used(device, kem):
 
 def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, oracle):
     """As on a board: buffers too go in frames."""
-    device = Device(FLEX, simulator)
+    device = Device(None, simulator)
     seed, m = Random(3).randbytes(64), Random(4).randbytes(32)
     ek, dk = oracle.key_derive(seed)
     k, c = oracle._encaps_internal(ek, m)
@@ -115,7 +126,7 @@ def test_a_call_over_the_uart_alone_leaves_no_secret_in_ram(simulator, kem, orac
     assert device.call(replace(kem.encaps(ek), entropy=m)).checked() == (c, k)
     assert_gone(m)
     assert_gone(k)
-    device = Device(FLEX, simulator, memory=simulator)
+    device = Device(None, simulator, memory=simulator)
     assert device.call(replace(kem.keygen(), entropy=seed)).checked() == (ek, dk)
     assert_gone(seed)
     assert device.call(replace(kem.encaps(ek[1:]), entropy=m)).status == Status.BAD_LENGTH
@@ -144,7 +155,7 @@ def test_nothing_outlives_a_session(simulator, device, ending):
             device.link.request(Command.READ, Span(0, 4))
     else:
         device.arena.write(device.arena_size - len(secret), secret)
-        Device(FLEX, simulator)
+        Device(None, simulator)
     assert not traces_of(secret + key, simulator)
 
 
@@ -153,8 +164,7 @@ def test_a_reset_clears_what_was_left_in_ram(simulator, device):
     for offset in (0, device.arena_size - len(secret)):
         device.arena.write(offset, secret)
     simulator.write(ram.start, secret)
-    with Simulator(FLEX) as restarted:
-        restarted.write(ram.start, simulator.read(ram.start, len(ram)))
-        assert traces_of(secret, restarted)
-        Device(FLEX, restarted)
-        assert not traces_of(secret, restarted)
+    simulator.reset()
+    assert traces_of(secret, simulator)
+    Device(None, simulator)
+    assert not traces_of(secret, simulator)

@@ -15,6 +15,8 @@ from trellium_host.ml_kem import MlKem
 from trellium_host.sha3 import Sha3, absorb, finish, squeeze
 from trellium_soc.protocol import Span
 
+pytestmark = pytest.mark.every_profile
+
 EXTENDABLE = ["SHAKE128", "SHAKE256", "cSHAKE128", "cSHAKE256"]
 DATA = Random(0).randbytes(5000)
 
@@ -46,6 +48,7 @@ def edges(rate):
     return [0, 1, 7, 8, rate - 1, rate, rate + 1, 2 * rate, 2047, 2048, 2049, 4097]
 
 
+@pytest.mark.every_profile(quick=True)
 def test_messages_of_any_length(device, function):
     length = function.usual_bytes
     for strings in {(b"", b""), strings_for(function)}:

@@ -12,6 +12,8 @@ import pytest
 from trellium.isa.registers import Status
 from trellium_host.ml_dsa import Message
 
+pytestmark = pytest.mark.every_profile
+
 RUNS = 100
 
 
@@ -26,6 +28,7 @@ def read_fields(path):
 
 
 @pytest.mark.parametrize("kind", ["intermediate", "unluckysample", "strcmp"])
+@pytest.mark.every_profile(quick=True)
 def test_cctv(device, kem, vectors, kind):
     case = read_fields(vectors / "cctv-ml-kem" / kind / f"{kem.name}.txt")
     assert device.call(kem.decaps(case["dk"], case["c"])).checked() == (case["K"],)
@@ -33,6 +36,7 @@ def test_cctv(device, kem, vectors, kind):
         assert device.call(kem.encaps(case["ek"], case["m"])).checked() == (case["c"], case["K"])
 
 
+@pytest.mark.every_profile(quick=True)
 @pytest.mark.parametrize("sample", [8, pytest.param(None, marks=pytest.mark.slow, id="all")])
 def test_cctv_keys_with_a_coefficient_out_of_range(device, kem, vectors, sample):
     lines = gzip.decompress((vectors / "cctv-ml-kem" / "modulus" / f"{kem.name}.txt.gz").read_bytes()).split()

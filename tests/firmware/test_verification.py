@@ -6,6 +6,8 @@ import pytest
 from trellium.isa.registers import Status
 from trellium_host.ml_dsa import Message
 
+pytestmark = pytest.mark.every_profile
+
 RHO, MU = bytes(range(32)), bytes(range(64))
 
 

@@ -11,11 +11,12 @@ from trellium.isa.registers import Status
 from trellium.wishbone import BUS_BYTES
 from trellium_host.benchmark import Measurement, expected_signing_cycles
 from trellium_host.calls import Result
-from trellium_host.peers import GMU_DILITHIUM, HOPE_MLKEM
+from trellium_host.peers import CORTEX_M4, GMU_DILITHIUM, HOPE_MLKEM
 
 
-def test_demo(trellium):
-    printed = trellium("demo").out
+@pytest.mark.every_profile
+def test_demo(trellium, profile):
+    printed = trellium("demo", "--profile", profile.name).out
     assert printed.endswith("The signature is valid.\n")
     sent, received = re.findall(r"\b[0-9a-f]{64}\b", printed)
     assert sent == received != "0" * 64
@@ -53,6 +54,23 @@ def test_signing_cycles_meet_their_targets(trellium, dsa):
     assert [each.operation for each in measurements] == ["keygen", "sign", "verify"]
     assert all(0 < each.call_cycles - each.core_cycles <= 600 for each in measurements), measurements
     assert GMU_DILITHIUM.ratio(measurements) <= 1.5
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ML-KEM-512",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in CORTEX_M4.cycles if name != "ML-KEM-512"),
+    ],
+)
+def test_tiny_takes_at_most_half_of_a_cortex_m4_s_cycles(trellium, name):
+    printed = trellium("bench", "--profile", "tiny", "--scheme", name, "--runs", 1, "--seed", 1).out
+    assert 0 < float(re.search(r"ratio to .*cortex-m4 ([\d.]+)", printed)[1]) <= 0.5
+
+
+def test_a_seed_repeats_a_benchmark(trellium):
+    command = "bench", "--scheme", "ML-KEM-512", "--runs", 2, "--seed", 3, "--json"
+    assert trellium(*command).out == trellium(*command).out
 
 
 @pytest.mark.parametrize("retries", [(0, 1), (0, 0, 9, 20)], ids=["lucky", "unlucky"])

@@ -28,8 +28,10 @@ DATA = Random(0).randbytes(CHUNK_BYTES + 1)
     ],
 )
 @pytest.mark.parametrize("data", [b"", DATA], ids=len)
-def test_digests(trellium, arguments, digest, data):
+@pytest.mark.every_profile
+def test_digests(trellium, profile, arguments, digest, data):
     Path("file").write_bytes(data)
+    arguments = [*arguments, "--profile", profile.name]
     assert trellium("hash", arguments[0], "file", *arguments[1:]).out == digest(data).hex() + "\n"
 
 

@@ -22,8 +22,9 @@ def example(tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--model"]], ids=["rtl", "model"])
-def test_the_manual_s_example(trellium, options):
-    assert trellium(*EXAMPLE, *options).out == PRINTED
+@pytest.mark.every_profile(quick=True)
+def test_the_manual_s_example(trellium, profile, options):
+    assert trellium(*EXAMPLE, *options, "--profile", profile.name).out == PRINTED
 
 
 def test_a_source_with_a_bom_and_crlf(trellium):

@@ -1,6 +1,7 @@
 /* Checks of the driver that need code on the CPU. Reads a check's name, and prints "ok" or what failed. */
 #include <string.h>
 #include <trellium/ml_kem.h>
+#include <trellium/random.h>
 
 #include "checks.h"
 #include "cpu.h"
@@ -79,6 +80,27 @@ static const char *abort_early_and_late(void) {
     return NULL;
 }
 
+static const char *generator(void) {
+    EXPECT(trellium_random_seed(seed, 31) == TRELLIUM_BAD_LENGTH);
+    EXPECT(trellium_random_bytes(WHOLE(other)) == TRELLIUM_NO_ENTROPY);
+    uint8_t first[sizeof other];
+    EXPECT(trellium_random_seed(WHOLE(seed)) == TRELLIUM_OK &&
+           trellium_random_bytes(WHOLE(first)) == TRELLIUM_OK);
+    trellium_random_forget();
+    EXPECT(trellium_random_seed(WHOLE(seed)) == TRELLIUM_OK);
+    /* Calls that find the core busy leave the generator as it was. */
+    EXPECT(start_decapsulation() == TRELLIUM_OK);
+    memset(other, 0xa5, sizeof other);
+    EXPECT(trellium_random_bytes(WHOLE(other)) == TRELLIUM_BUSY && holds(other, zeros));
+    EXPECT(trellium_random_seed(WHOLE(seed)) == TRELLIUM_BUSY && trellium_finish() == TRELLIUM_OK);
+    EXPECT(trellium_random_bytes(WHOLE(other)) == TRELLIUM_OK && holds(other, first) && !holds(first, zeros));
+    /* Any other failure leaves it unseeded. */
+    EXPECT(trellium_random_seed(UNMAPPED, 32) == TRELLIUM_BUS_ERROR);
+    EXPECT(trellium_random_bytes(WHOLE(other)) == TRELLIUM_NO_ENTROPY && holds(other, zeros));
+    return NULL;
+}
+
+#if !SOC_TRIMMED_CPU
 static volatile unsigned interrupts;
 
 __attribute__((interrupt, aligned(4))) static void on_interrupt(void) {
@@ -108,6 +130,7 @@ static const char *interrupt(void) {
     trellium_enable_interrupt(false);
     return NULL;
 }
+#endif
 
 static const char *cached_output(void) {
     EXPECT(start_decapsulation() == TRELLIUM_OK);
@@ -139,9 +162,14 @@ static const struct {
     const char *line;
     size_t length;
     const char *(*run)(void);
-} checks[] = {CHECK(halves),        CHECK(busy),        CHECK(abort_early_and_late), CHECK(interrupt),
-              CHECK(cached_output), CHECK(bus_errors),  CHECK(signing_halves),       CHECK(open_hash),
-              CHECK(pqclean_kem),   CHECK(pqclean_sign)};
+} checks[] = {CHECK(halves),        CHECK(busy),        CHECK(abort_early_and_late),
+              CHECK(cached_output), CHECK(bus_errors),  CHECK(signing_halves),
+              CHECK(open_hash),     CHECK(pqclean_kem), CHECK(pqclean_sign),
+              CHECK(generator),
+#if !SOC_TRIMMED_CPU
+              CHECK(interrupt)
+#endif
+};
 
 static const char *run_named_check(void) {
     char line[32] = {0};
