@@ -64,8 +64,10 @@ class FoldedSponge(wiring.Component):
         take = wire(m, self.ready & (~self.open | last), "take")
         capture = wire(m, (take & (self.block_end == End.SAVE)) | (self.squeezing & last) | wipe, "capture")
         may_run = take | (self.open & ~last) | (self.squeezing & ~self.output_valid)
+        # A wipe first drops the round that is under way.
+        wiped = delay(m, wipe, name="wiped")
         m.d.comb += [
-            rounds.run.eq(may_run | wipe),
+            rounds.run.eq(Mux(wipe, wiped, may_run)),
             rounds.round.eq(self.round),
             rounds.blank.eq(~self.open),
             self.permuting.eq(may_run),
@@ -104,9 +106,9 @@ class FoldedSponge(wiring.Component):
         with m.If(self.release | wipe):
             flags = (self.full, self.ready, self.open, self.squeezing, self.output_valid, self.squeeze.valid)
             m.d.sync += [signal.eq(0) for signal in (*flags, self.round)]
-        with m.If(self.release | (wipe ^ delay(m, wipe, name="wiped"))):
+        with m.If(self.release | (wipe ^ wiped)):
             m.d.sync += position.eq(0)
-        m.d.sync += self.clean.eq(wipe & (self.clean | (delay(m, wipe, name="wiping") & position.all())))
+        m.d.sync += self.clean.eq(wipe & (self.clean | (wiped & position.all())))
 
         block = block_ram(m, "block", PART_BITS, 1 << PLACE.size)
         bit = self.absorb.valid & self.absorb.payload & ~wipe
