@@ -1,5 +1,6 @@
 """Every proof, by name."""
 
+from . import folded
 from .blocks import (
     arithmetic,
     codecs,
@@ -29,6 +30,7 @@ PARTS = (
     dma,
     secrecy,
     entropy,
+    folded,
 )
 
 

@@ -245,8 +245,8 @@ def map_field(kind: Map, field: Any, width: Any, value: Any, q: Any, bits: int) 
             return MappedField(
                 ((width & 1) == 0) & (eta < q), Addition(low, high, True, q).result(), always, always
             )
-    kept = field < choose(value == 2, 15, 9)
-    drawn = choose((value == 2) & (field >= 5), field - choose(field >= 10, 10, 5), field)
+    kept = choose(value == 2, field < 15, field < 9)
+    drawn = choose((value == 2) & (field >= 5), choose(field >= 10, field - 10, field - 5), field)
     allowed = (field < 16) & ((value == 2) | (value == 4)) & (2 * value < q)
     return MappedField(allowed, Addition(value, drawn, True, q).result(), kept, kept)
 

@@ -9,14 +9,14 @@ from unittest.mock import patch
 from amaranth import Fragment
 from amaranth.lib import wiring
 
-from trellium.core import Core
+from trellium.generator import make_core
 from trellium.isa.profile import Profile
 
 from .catalogue import all_proofs
 
-WATCHED = tuple(f"trellium.{part}." for part in ("arith", "codec", "keccak", "lanes", "memory"))
+WATCHED = tuple(f"trellium.{part}." for part in ("arith", "codec", "folded", "keccak", "lanes", "memory"))
 # These only wire proven blocks together. The tests run them against the model.
-TESTED = ("Packer", "Unpacker")
+TESTED = ("Packer", "Unpacker", "FoldedCore")
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def unproven(profiles: list[Profile]) -> list[set[str]]:
     with _recording():
         proven = {subject.made_as for proof in all_proofs().values() for subject in proof.subjects()}
         cores = [
-            {block.made_as for block in _components(Fragment.get(Core(profile), None))}
+            {block.made_as for block in _components(Fragment.get(make_core(profile), None))}
             for profile in profiles
         ]
     return [{block for block in blocks - proven if not block.startswith(TESTED)} for blocks in cores]

@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from amaranth import Const, Fragment, Instance, Module, Mux, ResetSignal, Signal, Value
+from amaranth import Cat, Const, Fragment, Instance, Module, Mux, ResetSignal, Signal, Value
 from amaranth.asserts import AnyConst, AnySeq, Initial
 from amaranth.back import rtlil
 from amaranth.hdl import Shape, ShapeCastable, UnusedElaboratable
 from amaranth.lib import wiring
 
-from trellium.pipeline import cut, delay, pick, wire
+from trellium.pipeline import carry, cut, delay, gate, pick, wire
 from trellium_soc.synthesis import yowasp
 
 from .proof import PROVEN, ProfileProof, Proof, Verdict
@@ -68,6 +68,12 @@ class Inside:
         (signal,) = (signal for signal in self.driven() if signal.name == name)
         return signal
 
+    def take_out(self, name: str) -> Any:
+        """Removes a memory, and leaves its read ports for the harness to drive."""
+        memory = self.fragment.find_subfragment(name)
+        self.fragment.subfragments = [entry for entry in self.fragment.subfragments if entry[0] is not memory]
+        return memory
+
     def in_state(self, *states: str) -> Value:
         machine = self["fsm_state"]
         numbers = {}
@@ -85,6 +91,8 @@ class Harness(Proof):
 
     depth = 2
     reach = 12
+    # The search passes over this many cycles, where a block always starts with a long walk.
+    skip = 0
     # Solving each step afresh lets Boolector merge a pipeline with its formula before it searches.
     incremental = True
 
@@ -145,6 +153,28 @@ class Harness(Proof):
         stub = Stub(block)
         self._free_ports(stub, wiring.Out)
         return stub
+
+    def keep_rom(self, inside: Inside, name: str) -> None:
+        """Lets one of a block's memories have its contents."""
+        rom = inside.take_out(name)
+        assert not rom._write_ports
+        rows = [Const(row, Shape.cast(rom._data.shape).width) for row in rom._data._init._raw]
+        for port in rom._read_ports:
+            self.always.d.comb += port._data.eq(carry(self.always, pick(rows, port._addr)))
+
+    def follow(self, inside: Inside, name: str, address: Value) -> Signal:
+        """The word at one address of a block's RAM, which then promises no more than an iCE40's. A read gives
+        anything if it meets a write or is not enabled, as it does at any other address."""
+        m, ram = self.always, inside.take_out(name)
+        (write,) = ram._write_ports
+        word = Signal(len(write._data), reset_less=True)
+        enables = Cat(enable.replicate(len(word) // len(write._en)) for enable in write._en)
+        written = wire(m, gate(write._addr == address, enables), "written")
+        m.d.sync += word.eq((word & ~written) | (write._data & written))
+        for port in ram._read_ports:
+            sound = carry(m, port._en & (port._addr == address) & (written == 0))
+            m.d.comb += port._data.eq(Mux(sound, word, self.free(len(word))))
+        return word
 
     # Time
 
@@ -265,6 +295,7 @@ class Harness(Proof):
         yield from ("[tasks]", *depths, "[options]", f"timeout {TIME_LIMIT_SECONDS}")
         for mode, depth in depths.items():
             yield from (f"{mode}: mode {mode}", f"{mode}: depth {depth}")
+        yield from (f"{mode}: skip {self.skip}" for mode in ("cover", "bmc") if self.skip)
         engine = "smtbmc boolector" if self.incremental else "smtbmc boolector -- --noincr"
         yield from ("[engines]", engine, "[files]", "design.il", "[script]", "read_rtlil design.il")
         # Amaranth escapes an instance's type, which hides Yosys's own cells. Instances are used for their

@@ -31,6 +31,11 @@ class Netlist:
         return min(names, key=len, default=None)
 
 
+def path_of(cell: str) -> str:
+    """A cell's name starts with those of the blocks that it is in."""
+    return cell.removeprefix("$flatten").replace("\\", "")
+
+
 def parameter(cell: dict[str, Any], name: str) -> int:
     return int(cell["parameters"][name], 2)
 

@@ -48,3 +48,25 @@ class ProfileProof(Proof):
     def __init__(self, name: str, profile: Profile) -> None:
         super().__init__(name)
         self.profile = profile
+
+
+class Finding(Exception):
+    """What a run found wrong. It is not `certain` where the run only failed to show the opposite."""
+
+    def __init__(self, detail: str, certain: bool = True) -> None:
+        self.detail, self.certain = detail, certain
+
+
+class RunProof(Proof):
+    """A claim that is checked by running the gateware, on unknowns or on every case."""
+
+    @abstractmethod
+    def run(self, folder: Path) -> None:
+        """Raises a `Finding` unless the claim holds."""
+
+    def prove(self, folder: Path) -> Verdict:
+        try:
+            self.run(folder)
+        except Finding as finding:
+            return Verdict("refuted" if finding.certain else "undecided", finding.detail)
+        return PROVEN

@@ -9,7 +9,7 @@ from amaranth.sim import Simulator
 
 import trellium
 from trellium.arith.multiplier import ModularMultiplier
-from trellium.isa.profile import FLEX, PARALLEL_PROFILES
+from trellium.isa.profile import FLEX, PROFILES
 from trellium_formal.blocks.arithmetic import FIXED_MODULI
 from trellium_formal.catalogue import all_proofs
 from trellium_formal.coverage import unproven
@@ -72,8 +72,8 @@ def test_an_unknown_name_is_refused(capsys):
 
 
 def test_every_block_of_every_profile_has_its_proof():
-    *shipped, other = unproven([*PARALLEL_PROFILES.values(), replace(FLEX, moduli=(7681,), rings=())])
-    assert shipped == [set()] * len(PARALLEL_PROFILES)
+    *shipped, other = unproven([*PROFILES.values(), replace(FLEX, moduli=(7681,), rings=())])
+    assert shipped == [set()] * len(PROFILES)
     assert {"ModularMultiplier((7681,))", "Butterfly((7681,))"} <= other
 
 

@@ -15,7 +15,7 @@ from trellium.job import is_one_of
 from trellium.pipeline import any_of, gate, pick, wire
 
 from ..effects import RESOURCES, effects
-from ..harness import ProfileHarness
+from ..harness import Inside, ProfileHarness
 from ..jobs import job_contract
 from ..proof import Proof
 
@@ -148,9 +148,10 @@ class Lifecycle(ProfileHarness):
     hold still under a program."""
 
     reach = SETTLE_CYCLES + 8
+    block: Any = Registers
 
     def state(self, m: Module) -> None:
-        inside = self.add(dut := Registers(self.profile))
+        inside = self.add(dut := self.block(self.profile))
         owed = Signal(init=1)
         settled = Signal(range(SETTLE_CYCLES + 1))
         # A memory stays clean for as long as the wipe lasts.
@@ -169,9 +170,12 @@ class Lifecycle(ProfileHarness):
             dut.wipe.active | (settled == 0),
         )
         self.check("only a clean core settles", (settled == 0) | dut.clean, ~dut.running | inside["busy"])
+        self.cover("a program runs", dut.running)
+        self.buffers(m, dut, inside)
+
+    def buffers(self, m: Module, dut: Any, inside: Inside) -> None:
         with m.If(dut.running):
             self.check("buffers hold still", Cat(dut.buffers) == self.past(Cat(dut.buffers)))
-        self.cover("a program runs", dut.running)
 
 
 def proofs() -> Iterator[Proof]:

@@ -7,6 +7,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.asserts import Initial
 from amaranth.lib.memory import Memory
+from amaranth.utils import exact_log2
 
 from trellium.codec.indexer import ByteAccess, Indexer
 from trellium.isa.profile import FLEX
@@ -28,13 +29,17 @@ class ByteContract:
     """
 
     def __init__(self, m: Module, access: Any, found: Value, x: Value) -> None:
-        self.word = Signal(STREAM_BITS)
+        self.word = Signal(len(found))
         self.byte = Signal(8)
+        in_word = exact_log2(len(found) // 8)
+        self.at_place = found.word_select(access.place[:in_word], 8)
         with m.If(access.get & access.idle):
-            m.d.sync += [self.word.eq(found), self.byte.eq(found.word_select(access.place[:3], 8))]
+            m.d.sync += [self.word.eq(found), self.byte.eq(self.at_place)]
         self.caller_keeps = access.get + access.put + access.fill <= access.idle
         self.access_keeps = ~access.idle | ((access.word == self.word) & (access.byte == self.byte))
-        self.writes = (access.put & (access.place == x)) | (access.fill & (access.place[3:] == x[3:]))
+        self.writes = (access.put & (access.place == x)) | (
+            access.fill & (access.place[in_word:] == x[in_word:])
+        )
 
 
 class Bytes(Harness):
@@ -96,22 +101,30 @@ class Indexing(Harness):
     effort = 20
     mnemonic: str
 
-    def start(self) -> None:
-        m, self.dut = self.m, Indexer()
-        self.dut.access = self.access = access = self.stub(self.dut.access)
+    def add_indexer(self) -> None:
+        self.dut: Any = Indexer()
+        self.dut.access = self.access = self.stub(self.dut.access)
         self.inside = self.add(self.dut)
+        self.check("the region is the instruction's", self.access.base == self.i.address)
+        self.narrow_search(self.access.idle, self.dut.words.valid)
+
+    def memory_keeps(self) -> Any:
+        return self.found.access_keeps
+
+    def start(self) -> None:
         self.i = self.fixed(INSTRUCTION)
+        self.add_indexer()
+        m, access = self.m, self.access
         m.d.comb += self.dut.instruction.eq(self.i)
         self.assume(is_legal(self.i, self.mnemonic, Context(sponge=SpongePhase.SQUEEZING), FLEX))
-        self.check("the region is the instruction's", access.base == self.i.address)
 
         self.x = self.fixed(8)
-        self.narrow_search(access.idle, self.dut.words.valid, self.x == 255)
+        self.narrow_search(self.x == 255)
         self.cell = Signal(8, reset_less=True)
-        self.word = self.free(STREAM_BITS)
-        self.byte = self.word.word_select(access.place[:3], 8)
+        self.word = self.free(len(access.word))
         self.found = ByteContract(m, access, self.word, Cat(self.x, Const(0)))
-        self.assume(self.found.access_keeps, (access.place != self.x) | (self.byte == self.cell))
+        self.byte = self.found.at_place
+        self.assume(self.memory_keeps(), (access.place != self.x) | (self.byte == self.cell))
         self.check("a command comes when it can be taken", self.found.caller_keeps)
         with m.If(self.found.writes):
             m.d.sync += self.cell.eq(access.data)
@@ -126,7 +139,8 @@ class Indexing(Harness):
         position = self.dut.position
         self.check("it starts from nothing", ~self.at("start") | (position == 0))
         with self.m.If(self.at("start", "clear")):
-            self.check("nothing is counted yet", Cat(self.dut.count, self.dut.row, position[:3]) == 0)
+            in_word = position[: self.dut.log_word_bytes]
+            self.check("nothing is counted yet", Cat(self.dut.count, self.dut.row, in_word) == 0)
             self.check("the array is cleared", (self.x >= position) | (self.cell == value))
 
 
@@ -300,9 +314,9 @@ class Gather(Indexing):
         self.start()
         dut, access, at, omega, rows = self.dut, self.access, self.at, self.i.weight, self.i.rows
         # Any one word of the bitmaps is followed, and any one bit t in it.
-        t, own = self.fixed(11), self.fixed(STREAM_BITS)
-        self.assume((access.place[3:] != t[6:]) | (self.word == own))
-        is_set = own.bit_select(t[:6], 1)
+        t, own, in_word = self.fixed(11), self.fixed(len(self.word)), dut.log_word_bytes
+        self.assume((access.place[in_word:] != t[3 + in_word :]) | (self.word == own))
+        is_set = own.bit_select(t[: 3 + in_word], 1)
         self.check(
             "the bitmaps are only read",
             ~access.fill,
@@ -336,12 +350,12 @@ class Gather(Indexing):
             "it is done with a whole list", ~at("end") | ((closed == rows) & (listed + zeros == omega))
         )
 
-        byte, bits = self.inside["byte"], self.inside["bits"]
+        (byte,), bits = self.inside.registers("byte"), self.inside["bits"]
         scanned = Cat(Const(0, 3), byte, closed)
         remaining = Cat(
-            (scanned + k >= cursor) & own.bit_select(Cat(Const(k, 3), byte[:3]), 1) for k in range(8)
+            (scanned + k >= cursor) & own.bit_select(Cat(Const(k, 3), byte[:in_word]), 1) for k in range(8)
         )
-        in_own = scanned[6:] == t[6:]
+        in_own = scanned[3 + in_word :] == t[3 + in_word :]
         left = at("scan") & (listed == omega) & bits.any()
         self.check(
             "it fails on a bit that the list has no room for", dut.failed == self.past(left & access.idle)

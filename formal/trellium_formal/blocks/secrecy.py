@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from trellium.control.registers import SETTLE_CYCLES
-from trellium.core import Core
+from trellium.generator import make_core
 from trellium.isa.profile import PARALLEL_PROFILES
 
 from ..flows import MEMORY, ONE, PUBLIC, SECRET, ZERO, Knowledge, reach
-from ..netlist import Bit, Netlist
+from ..netlist import Bit, Netlist, path_of
 from ..proof import PROVEN, ProfileProof, Proof, Verdict
 
 # The only ways from data into control. Within its block, each carries just what the design declassifies.
@@ -26,33 +27,32 @@ class WholeCore(ProfileProof):
     effort = 20
 
     def netlist(self, folder: Path) -> Netlist:
-        return Netlist(Core(self.profile), folder, "opt_expr -keepdc; opt_clean; memory_collect")
+        return Netlist(make_core(self.profile), folder, "opt_expr -keepdc; opt_clean; memory_collect")
 
     def refuted(self, detail: str, lines: list[str], folder: Path) -> Verdict:
         (trace := folder / "counterexample.txt").write_text("\n".join(lines) + "\n")
         return Verdict("refuted", detail, str(trace))
 
 
-def _path(cell: str) -> str:
-    return cell.removeprefix("$flatten").replace("\\", "")
-
-
 class Timing(WholeCore):
     """No wire leads from the data that the core reads to anything that shows in its timing or its addresses,
-    except through `DECLASSIFIED`. So two runs that agree on those agree, cycle for cycle, on every port but
+    except through `declassified`. So two runs that agree on those agree, cycle for cycle, on every port but
     the bus's write data, and on each memory's addresses and read enables.
     """
 
+    declassified: ClassVar = DECLASSIFIED
+    deep_inside = "lanes.datapath.scalar"
+
     def prove(self, folder: Path) -> Verdict:
         netlist = self.netlist(folder)
-        cuts = [(name.rpartition(".")[0] + ".", set(netlist.bits(name))) for name in DECLASSIFIED]
+        cuts = [(name.rpartition(".")[0] + ".", set(netlist.bits(name))) for name in self.declassified]
 
         def is_cut(cell: str, bit: Bit) -> bool:
-            return any(bit in bits and _path(cell).startswith(block) for block, bits in cuts)
+            return any(bit in bits and path_of(cell).startswith(block) for block, bits in cuts)
 
         reached = reach(netlist, netlist.bits("dma__dat_r"), is_cut)
         shown = {name: port["bits"] for name, port in netlist.ports.items() if port["direction"] == "output"}
-        if not reached.keys() >= {*shown.pop("dma__dat_w"), *netlist.bits("lanes.datapath.scalar")}:
+        if not reached.keys() >= {*shown.pop("dma__dat_w"), *netlist.bits(self.deep_inside)}:
             return Verdict("undecided", "secrets do not even reach the lanes and the output")
         for name, cell in netlist.cells.items():
             if cell["type"] == MEMORY:
@@ -79,7 +79,7 @@ class Wipe(WholeCore):
     def prove(self, folder: Path) -> Verdict:
         netlist = self.netlist(folder)
         knowledge = Knowledge(netlist)
-        own = [cell for name, cell in netlist.cells.items() if _path(name).startswith("registers.")]
+        own = [cell for name, cell in netlist.cells.items() if path_of(name).startswith("registers.")]
         given = {bit: PUBLIC for cell in own for bit in cell["connections"].get("Q", [])}
         levels = {
             "rst": ZERO,
@@ -95,7 +95,7 @@ class Wipe(WholeCore):
                 f"{memory}.sweep.address": ZERO,
             }
         given |= {bit: level for name, level in levels.items() for bit in netlist.bits(name)}
-        clean = [name for name in knowledge.rows if _path(name).startswith((*MEMORIES, "fetcher."))]
+        clean = [name for name in knowledge.rows if path_of(name).startswith((*MEMORIES, "fetcher."))]
 
         for age in range(SETTLE_CYCLES):
             knowledge.rows |= {name: [PUBLIC] * len(knowledge.rows[name]) for name in clean}
