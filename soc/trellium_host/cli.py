@@ -8,14 +8,29 @@ from typing import NoReturn
 from trellium.isa.profile import FLEX, PROFILES
 from trellium_soc.tools import BuildError
 
-from .commands import acvp, area, bench, decaps, demo, encaps, hash, kat, keygen, prove, run, sign, verify
+from .commands import (
+    acvp,
+    area,
+    bench,
+    build,
+    decaps,
+    demo,
+    encaps,
+    hash,
+    kat,
+    keygen,
+    prove,
+    run,
+    sign,
+    verify,
+)
 from .commands.target import add_port
 from .device import open_board
 from .errors import DeviceError, InputError
 
 # A command is a module: its docstring is the help, and it has `add_arguments(parser)` and `main(arguments)`.
 COMPUTING = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, run)
-COMMANDS = (*COMPUTING, area, prove)
+COMMANDS = (*COMPUTING, area, build, prove)
 
 
 class Parser(argparse.ArgumentParser):

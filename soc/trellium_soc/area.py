@@ -5,8 +5,10 @@ from typing import Any
 
 from trellium.isa.profile import Profile
 
+from .boards import ICEBREAKER
 from .synthesis import (
     ECP5_DEVICE,
+    ICE40_DEVICE,
     NETLIST,
     PLACER,
     STATISTICS,
@@ -27,6 +29,12 @@ def measure_ecp5(verilog: Path) -> dict[str, Any]:
     return routed.used | {"fmax_mhz": round(routed.fmax_mhz, 1), "routed": True}
 
 
+def measure_ice40(verilog: Path) -> dict[str, int]:
+    """Packed but not placed, since the core has more ports than an iCE40 has pins."""
+    netlist = synthesise("ice40", MODULE, [verilog]) / NETLIST
+    return run_nextpnr("ice40", netlist, [*ICE40_DEVICE, "--pack-only"]).used
+
+
 def measure_gate_equivalents(verilog: Path) -> int:
     """Transistors over four, of the logic and registers. RAMs are left out, since an ASIC uses macros."""
     script = (
@@ -40,7 +48,8 @@ def measure_gate_equivalents(verilog: Path) -> int:
 def measure_area(profile: Profile) -> dict[str, Any]:
     verilog = core_verilog(profile)
     return {
-        "xc7": xc7_usage(synthesise("xc7", MODULE, [verilog])),
+        "xc7": xc7_usage(synthesise("xc7", MODULE, [verilog], "-noiopad")),
         "ecp5": measure_ecp5(verilog),
         "gate_equivalents": measure_gate_equivalents(verilog),
+        "ice40": measure_ice40(verilog) if profile.name in ICEBREAKER.profiles else None,
     }

@@ -10,17 +10,19 @@ BAUD_RATE = 500_000
 class Board:
     """profiles: the names of those that fit, the board's own first.
     boot_cycles: after a reset, the firmware listens within this time.
-    loader_name: what openFPGALoader calls it.
+    loader_options: for openFPGALoader.
     """
 
     name: str
     clock_hz: int
     profiles: tuple[str, ...]
     boot_cycles: int
-    loader_name: str
+    loader_options: tuple[str, ...]
 
 
-ICEBREAKER = Board("icebreaker", 12_000_000, ("tiny",), 300_000, "ice40_generic")
-ULX3S = Board("ulx3s", 50_000_000, ("flex", "tiny"), 100_000, "ulx3s")
-ARTY = Board("arty", 50_000_000, ("flex", "tiny"), 100_000, "arty_a7_100t")
+ICEBREAKER = Board(
+    "icebreaker", 12_000_000, ("tiny",), 300_000, ("--board", "ice40_generic", "--write-flash")
+)
+ULX3S = Board("ulx3s", 50_000_000, ("flex", "tiny"), 100_000, ("--board", "ulx3s"))
+ARTY = Board("arty", 50_000_000, ("flex", "tiny"), 100_000, ("--board", "arty_a7_100t"))
 BOARDS = {board.name: board for board in (ICEBREAKER, ULX3S, ARTY)}

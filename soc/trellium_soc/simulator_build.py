@@ -18,6 +18,7 @@ HARNESS = Path(__file__).with_name("harness")
 LIBRARY = "simulation.so"
 # Each job can take most of a gigabyte.
 MAX_JOBS = 4
+INCLUDED = (".h", ".vh")
 
 VERILATOR_OPTIONS = (
     *("--cc", "--exe", "--build", "-o", LIBRARY),
@@ -40,7 +41,7 @@ def verilate(name: str, top: str, sources: list[Path], extra_options: Sequence[s
             for source in sources:
                 shutil.copy(source, work)
             jobs = str(min(os.cpu_count() or 1, MAX_JOBS))
-            names = [source.name for source in sources if source.suffix != ".h"]
+            names = [source.name for source in sources if source.suffix not in INCLUDED]
             run_tool(["verilator", *options, "-j", jobs, *names], work)
             shutil.copy(work / "obj_dir" / LIBRARY, folder)
 

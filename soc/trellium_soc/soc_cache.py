@@ -12,10 +12,10 @@ from .verilog import core_verilog
 PACKAGES = ("amaranth", "litex", "litex-boards", "migen", "pythondata-cpu-vexriscv")
 
 
-def _ingredients(profile: Profile, *options: object) -> list[Ingredient]:
+def _ingredients(profile: Profile, board: Board | None) -> list[Ingredient]:
     # The core's folder is named after all of the gateware's sources, the entropy source's among them.
     core = core_verilog(profile).parent.name
-    return [*sorted(Path(__file__).parent.rglob("*.py")), *map(version, PACKAGES), core, repr(options)]
+    return [*sorted(Path(__file__).parent.rglob("*.py")), *map(version, PACKAGES), core, repr(board)]
 
 
 def simulation_folder(profile: Profile, board: Board | None) -> Path:
@@ -27,12 +27,10 @@ def simulation_folder(profile: Profile, board: Board | None) -> Path:
     return cached("soc", _ingredients(profile, board), build, "Generating the SoC")
 
 
-def project_folder(profile: Profile, board: Board, toolchain: str) -> Path:
+def project_folder(profile: Profile, board: Board) -> Path:
     def build(folder: Path) -> None:
         from .soc_files import write_project
 
-        write_project(profile, board, toolchain, folder)
+        write_project(profile, board, folder)
 
-    return cached(
-        "project", _ingredients(profile, board, toolchain), build, f"Generating the {board.name} SoC"
-    )
+    return cached("project", _ingredients(profile, board), build, f"Generating the {board.name} SoC")

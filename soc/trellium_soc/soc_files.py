@@ -47,8 +47,8 @@ def write_simulation(profile: Profile, board: Board | None, folder: Path) -> Non
     (folder / "soc.v").write_text(_repeatable(verilog))
 
 
-def write_project(profile: Profile, board: Board, toolchain: str, folder: Path) -> None:
-    """Adds the constraints and the scripts of one of LiteX's toolchains.
+def write_project(profile: Profile, board: Board, folder: Path) -> None:
+    """Adds the constraints, and LiteX's scripts for the board's tools.
 
     A ROM in block RAM holds the random words of `soc_rom.init`, so that synthesis keeps every bit of it and
     the firmware can take their place afterwards.
@@ -59,7 +59,7 @@ def write_project(profile: Profile, board: Board, toolchain: str, folder: Path) 
     elif board == ULX3S:
         soc = targets.on_ulx3s(profile, folder)
     else:
-        soc = targets.on_arty(profile, folder, toolchain)
+        soc = targets.on_arty(profile, folder)
     if isinstance(soc, FullSoC):
         random = Random(0)
         soc.rom.mem.init = [random.getrandbits(8 * BUS_BYTES) for _ in range(soc.rom.mem.depth)]

@@ -71,8 +71,8 @@ def on_ulx3s(profile: Profile, folder: Path) -> SoC:
     return soc
 
 
-def on_arty(profile: Profile, folder: Path, toolchain: str) -> SoC:
-    platform = digilent_arty.Platform(variant="a7-100", toolchain=toolchain)
+def on_arty(profile: Profile, folder: Path) -> SoC:
+    platform = digilent_arty.Platform(variant="a7-100")
     soc = FullSoC(platform, ARTY.clock_hz, profile, folder, family="xc7")
     soc.crg = PllClock(
         S7PLL(), platform.request("clk100"), 100e6, ARTY.clock_hz, ~platform.request("cpu_reset")

@@ -39,10 +39,11 @@ class Result:
 
 
 class Bench:
-    def __init__(self, profile):
+    def __init__(self, profile, verilog=None, options=()):
+        """`verilog` has the files of a netlist to run in place of the RTL, and `options` are Verilator's."""
         self.profile = profile
-        sources = [Path(__file__).with_name("bench.cpp"), core_verilog(profile)]
-        self.library = ctypes.CDLL(str(verilate("bench", MODULE, sources)))
+        sources = [Path(__file__).with_name("bench.cpp"), *(verilog or [core_verilog(profile)])]
+        self.library = ctypes.CDLL(str(verilate("bench", MODULE, sources, options)))
         self.library.bench_new.restype = ctypes.POINTER(Shared)
         self.library.bench_access.restype = ctypes.c_uint32
         self.library.bench_state.restype = ctypes.c_void_p

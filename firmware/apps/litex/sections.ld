@@ -8,7 +8,6 @@ SECTIONS {
 
     /* The stack is lowest, so that an overflow runs off the RAM and not into data. */
     .stack (NOLOAD) : { . += 4K; stack_top = .; } > sram
-    .noinit (NOLOAD) : { has_run = .; . += 4; } > sram
 
     .text : ALIGN(32) {
         code_start = .;
@@ -21,6 +20,7 @@ SECTIONS {
     } > code AT > rom
     code_image = LOADADDR(.text);
 
+    .noinit (NOLOAD) : { has_run = .; . += 4; } > sram
     .data : { data_start = .; *(.data .data.* .sdata .sdata.*) . = ALIGN(4); data_end = .; } > sram AT > rom
     data_image = LOADADDR(.data);
     .bss (NOLOAD) : { bss_start = .; *(.bss .bss.* .sbss .sbss.*) . = ALIGN(32); bss_end = .; } > sram

@@ -48,9 +48,9 @@ start_c:
     /* `has_run` itself stays set, in case another reset comes meanwhile. */
     la a0, ram_start
     li a1, 0
-    sub a2, s0, a0
+    sub a2, sp, a0
     call memset
-    la a0, data_start
+    addi a0, s0, 4
     li a1, 0
     la a2, free_ram_end
     sub a2, a2, a0

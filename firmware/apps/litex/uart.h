@@ -2,7 +2,6 @@
 #ifndef UART_H
 #define UART_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "soc.h"
@@ -10,12 +9,8 @@
 #define UART_CSR(address) (*(volatile uint32_t *)(address))
 #define UART_EVENT_RECEIVED 2
 
-static inline bool uart_has_input(void) {
-    return !UART_CSR(SOC_UART_RXEMPTY);
-}
-
 static inline uint8_t uart_read(void) {
-    while (!uart_has_input()) {
+    while (UART_CSR(SOC_UART_RXEMPTY)) {
     }
     uint8_t byte = (uint8_t)UART_CSR(SOC_UART_RXTX);
     UART_CSR(SOC_UART_EV_PENDING) = UART_EVENT_RECEIVED;

@@ -26,5 +26,7 @@ def main(arguments: Namespace) -> int:
     print_table((arguments.profile.name, "LUTs", "flip-flops", "DSPs", "block RAMs"), rows)
     stage = "routed" if ecp5["routed"] else "estimated after placement"
     print(f"\nECP5 clock: {ecp5['fmax_mhz']:.1f} MHz, {stage}")
+    if ice40 := area.get("ice40"):
+        print("iCE40: {lc:,} logic cells, {dsp} DSPs, {ebr} EBR and {spram} SPRAM".format(**ice40))
     print(f"Gate equivalents: {area['gate_equivalents']:,.0f}")
     return 0

@@ -109,9 +109,12 @@ EXPORT void *simulation_rom(Simulation *simulation) {
 #endif
 }
 
+// In a netlist, the RAM is in pieces.
+#ifndef NETLIST
 EXPORT void *simulation_sram(Simulation *simulation) {
     return &simulation->soc.rootp->soc__DOT__sram[0];
 }
+#endif
 
 #ifdef FLASH_OFFSET
 EXPORT void simulation_program_flash(Simulation *simulation, const uint8_t *image, uint64_t length) {

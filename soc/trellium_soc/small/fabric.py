@@ -82,23 +82,23 @@ class Fabric(wiring.Component):
         wiring.connect(m, flash.pins, wiring.flipped(self.flash))
 
         allowed = _lies_in(dma.adr, RAM) | (_lies_in(dma.adr, ROM) & ~dma.we)
-        dma_asks = dma.cyc & dma.stb & allowed
-        m.d.sync += dma.err.eq(dma.cyc & dma.stb & ~allowed & ~dma.err)
+        dma_asks = dma.cyc & dma.stb
 
         # An access is chosen in its first cycle, and is `pending` in the others.
-        pending, in_ram = Signal(), Signal()
+        pending, in_ram, refused = Signal(), Signal(), Signal()
         dma_owns, data_owns = Signal(), Signal()
         for_dma, for_data = Mux(pending, dma_owns, dma_asks), Mux(pending, data_owns, data_asks & ~dma_asks)
         address = Mux(for_dma, dma.adr, Mux(for_data, data.adr, fetch.adr))
-        done = pending & (in_ram | flash.ready)
+        done = pending & (in_ram | refused | flash.ready)
         with m.If(~pending):
             m.d.sync += [
                 pending.eq(dma_asks | data_asks | (fetch.cyc & fetch.stb)),
                 in_ram.eq(address[WHICH_BIT]),
+                refused.eq(dma_asks & ~allowed),
                 dma_owns.eq(for_dma),
                 data_owns.eq(for_data),
             ]
-            with m.If(address[WHICH_BIT]):
+            with m.If(Mux(dma_asks, _lies_in(dma.adr, RAM), data.adr[WHICH_BIT])):
                 m.d.comb += ram.we.eq(Mux(for_dma & dma.we, dma.sel, Mux(for_data & data.we, data.sel, 0)))
         # Only the DMA ever withdraws a request: when its program is aborted.
         with m.Elif(done | (dma_owns & ~dma_asks)):
@@ -108,8 +108,9 @@ class Fabric(wiring.Component):
             ram.adr.eq(address),
             ram.dat_w.eq(Mux(dma_asks, dma.dat_w, data.dat_w)),
             flash.address.eq(address),
-            flash.wanted.eq(pending & ~in_ram),
-            dma.ack.eq(done & dma_owns & dma_asks),
+            flash.wanted.eq(pending & ~in_ram & ~refused),
+            dma.ack.eq(done & dma_owns & dma_asks & ~refused),
+            dma.err.eq(pending & refused & dma_asks),
             fetch.ack.eq(done & ~dma_owns & ~data_owns),
         ]
         return Mux(in_ram, ram.dat_r, flash.word), done & data_owns

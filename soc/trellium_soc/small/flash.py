@@ -22,7 +22,8 @@ PINS = wiring.Signature({"selected": Out(1), "clocked": Out(1), "drive": Out(1),
 class FlashReader(wiring.Component):
     """A window of `size` bytes, from byte `offset` of the chip.
 
-    It reads one word ahead, which takes 16 cycles. Any other word takes 42. A request may be withdrawn.
+    It reads one word ahead, which takes 16 cycles. Any other word takes 42. `address` must come a cycle
+    before `wanted`, which keeps it off the path to `ready`. A request may be withdrawn.
     """
 
     def __init__(self, offset: int, size: int) -> None:
@@ -42,10 +43,12 @@ class FlashReader(wiring.Component):
         shifter = Signal(32, reset_less=True)
 
         commanding, holding = step[4:] == COMMAND >> 4, step[4:] == HOLD >> 4
-        missed = self.wanted & (self.address != current)
+        matched = Signal()
+        missed = self.wanted & ~matched
+        m.d.sync += matched.eq(missed | (self.address == current))
         command_bit = C(FAST_READ_DUAL_IO, 8)[::-1].bit_select(step[:3], 1)
         m.d.comb += [
-            self.ready.eq(self.wanted & ~missed & holding),
+            self.ready.eq(self.wanted & matched & holding),
             self.word.eq(Cat(shifter.word_select(byte, 8) for byte in reversed(range(4)))),
             pins.clocked.eq(pins.selected & ~holding),
             pins.o.eq(shifter[-2:]),
