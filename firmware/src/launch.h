@@ -13,7 +13,12 @@
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
+/* Unrolled, trellium_start alone is 6 KB. */
+#ifdef __OPTIMIZE_SIZE__
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 8")
+#endif
 #define NEVER_INLINE static __attribute__((noinline))
 #define ANY_BUFFER (~0u)
 #define NO_BYTES ((trellium_buffer){NULL, 0})
