@@ -41,8 +41,8 @@ def first_line_printed(application, typed=b"", profile=FLEX):
 @pytest.mark.parametrize("name", re.findall(r"CHECK\((?!function)(\w+)\)", (CHECKS / "main.c").read_text()))
 @pytest.mark.every_profile
 def test_on_the_cpu(profile, name):
-    if profile.folded and name == "interrupt":
-        pytest.skip("its CPU has no interrupts")
+    if profile.folded and name in ("interrupt", "cached_output"):
+        pytest.skip("its CPU has no interrupts and no cache")
     assert first_line_printed(CHECKS, f"{name}\n".encode(), profile) == b"ok\n"
 
 

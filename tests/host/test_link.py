@@ -12,9 +12,9 @@ from host.line import Line
 from trellium.isa.profile import TINY
 from trellium_host.calls import random_bytes
 from trellium_host.device import Device
-from trellium_host.link import NoSessionError
+from trellium_host.link import NoSessionError, decode_frame
 from trellium_host.sha3 import Sha3, absorb, finish, hash_stream
-from trellium_soc.protocol import MAX_DATA_BYTES, Span
+from trellium_soc.protocol import MAX_DATA_BYTES, Command, Span
 
 SEED, TEXT = Random(0).randbytes(32), Random(1).randbytes(600)
 # The generator's output and the hash both change if any request runs twice, or not at all.
@@ -82,6 +82,29 @@ def test_a_reset_between_two_requests_is_an_error(simulator, requests):
 def test_a_reset_after_the_last_result_is_no_error(simulator):
     line = LineThatResetsBetweenRequests(simulator, REQUESTS - 1)
     assert (converse(line), line.requests_left) == (EXPECTED, -1)
+
+
+class LineWhoseUserGivesUp(Line):
+    """Interrupts the host while it waits for its first jobs."""
+
+    running = False
+
+    def send(self, data):
+        self.running = decode_frame(data)[1] == Command.RUN
+        super().send(data)
+
+    def receive(self, terminator, cycles):
+        if self.running:
+            assert not super().receive(terminator, 10_000)
+            assert traces_of(TEXT[:300], self.simulator)
+            raise KeyboardInterrupt
+        return super().receive(terminator, cycles)
+
+
+def test_an_interrupted_command_leaves_nothing(simulator):
+    with pytest.raises(KeyboardInterrupt):
+        converse(LineWhoseUserGivesUp(simulator))
+    assert not traces_of(SEED + TEXT + EXPECTED[0], simulator)
 
 
 @pytest.mark.parametrize(

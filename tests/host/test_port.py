@@ -82,6 +82,7 @@ def test_run(on_board):
     Path("digest.py").write_text("def program(p): p.output('digest', 32).write(p.sha3_256(p.input('data')))")
     printed = on_board("run", "digest.py", "--input", "data=text").out
     assert printed == f"digest: {DIGEST}"
+    assert "do not go with --port" in on_board("run", "digest.py", "--model", status=2).err
 
 
 @pytest.mark.slow

@@ -130,7 +130,6 @@ static const char *interrupt(void) {
     trellium_enable_interrupt(false);
     return NULL;
 }
-#endif
 
 static const char *cached_output(void) {
     EXPECT(start_decapsulation() == TRELLIUM_OK);
@@ -141,6 +140,7 @@ static const char *cached_output(void) {
     EXPECT(trellium_finish() == TRELLIUM_OK && holds(received, sent));
     return NULL;
 }
+#endif
 
 static const char *bus_errors(void) {
     const uint8_t *const bad_inputs[] = {UNMAPPED, (uint8_t *)SOC_TRELLIUM_BASE,
@@ -162,12 +162,11 @@ static const struct {
     const char *line;
     size_t length;
     const char *(*run)(void);
-} checks[] = {CHECK(halves),        CHECK(busy),        CHECK(abort_early_and_late),
-              CHECK(cached_output), CHECK(bus_errors),  CHECK(signing_halves),
-              CHECK(open_hash),     CHECK(pqclean_kem), CHECK(pqclean_sign),
-              CHECK(generator),
+} checks[] = {CHECK(halves),      CHECK(busy),           CHECK(abort_early_and_late),
+              CHECK(bus_errors),  CHECK(signing_halves), CHECK(open_hash),
+              CHECK(pqclean_kem), CHECK(pqclean_sign),   CHECK(generator),
 #if !SOC_TRIMMED_CPU
-              CHECK(interrupt)
+              CHECK(interrupt),   CHECK(cached_output)
 #endif
 };
 
