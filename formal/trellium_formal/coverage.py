@@ -16,7 +16,7 @@ from .catalogue import all_proofs
 
 WATCHED = tuple(f"trellium.{part}." for part in ("arith", "codec", "folded", "keccak", "lanes", "memory"))
 # These only wire proven blocks together. The tests run them against the model.
-TESTED = ("Packer", "Unpacker", "FoldedCore")
+TESTED = ("Packer", "Unpacker")
 
 
 @contextmanager

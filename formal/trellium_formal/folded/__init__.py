@@ -7,6 +7,7 @@ from . import (
     barrett,
     bus,
     constants,
+    core,
     indexer,
     keccak,
     lane,
@@ -36,6 +37,7 @@ PARTS = (
     bus,
     sequencer,
     registers,
+    core,
     secrecy,
 )
 

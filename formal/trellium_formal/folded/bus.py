@@ -1,8 +1,9 @@
 """The folded core's bus master."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from amaranth import Cat, Module, Mux
+from amaranth import Cat, Module, Mux, Value
 
 from trellium.folded.bus import BufferAccess
 from trellium.isa.registers import BUFFER_EXTENT, LENGTH_BITS
@@ -10,8 +11,19 @@ from trellium.isa.table import INSTRUCTION_BYTES
 from trellium.pipeline import gate, wire
 from trellium.wishbone import BUS_BYTES, CycleType
 
+from ..contracts import all_of
 from ..harness import Harness
 from ..proof import Proof
+
+
+def requests_keep_still(harness: Harness, access: Any) -> Value:
+    """What the master needs of the core, and `tiny-sharing` asserts."""
+    asked = Cat(access.request, access.fetch, access.store, access.offset)
+    return all_of(
+        ~harness.past(access.request & ~access.moved) | (asked == harness.past(asked)),
+        ~(access.request & access.whole),
+        ~access.fetch | (~access.store & (access.offset[:2] == 0)),
+    )
 
 
 class Accessing(Harness):
@@ -24,13 +36,10 @@ class Accessing(Harness):
         bus, (base, extent) = dut.bus, (self.free(len(dut.word)) for _ in range(2))
         length, output = (extent[BUFFER_EXTENT[name].bits] for name in ("length", "output"))
         buffer = Cat(base, extent, dut.known)
-        asked = Cat(dut.request, dut.fetch, dut.store, dut.offset)
         # Another buffer is named only after a cycle with no request. A byte to store comes a cycle late.
         self.assume(~(self.past(dut.request) & dut.request) | (buffer == self.past(buffer)))
-        self.assume(~self.past(dut.request & ~dut.moved) | (asked == self.past(asked)))
         self.assume(~self.past(bus.stb & ~dut.moved) | (dut.written == self.past(dut.written)))
-        self.assume(~self.past(dut.refused | dut.error), ~(dut.request & dut.whole))
-        self.assume(~dut.fetch | (~dut.store & (dut.offset[:2] == 0)))
+        self.assume(~self.past(dut.refused | dut.error), requests_keep_still(self, dut))
         m.d.comb += dut.word.eq(self.past(Mux(dut.extent, extent, base)))
 
         offer = Cat(bus.adr, bus.we, bus.sel, bus.dat_w)

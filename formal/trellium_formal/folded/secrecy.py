@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.folded.core import FoldedCore
@@ -73,11 +73,23 @@ class SpongeWipe(RunProof):
                 dut.tick(**WIPING)
                 if dut.held("clean") == [1]:
                     break
-            for _ in range(SETTLE_CYCLES + 2):
-                _leaves_nothing(dut, set())
-                dut.tick(**WIPING)
-                if dut["clean"] != [1]:
-                    raise Finding("the sponge is not clean")
+            self._stays_clean(dut)
+
+    def _stays_clean(self, dut: Simulation) -> None:
+        """Forgets each bit that changes, until what is left holds for all time."""
+        _leaves_nothing(dut, set())
+        for ram in (ram for ram in dut.rams.values() if not ram.is_rom):
+            ram.fill(PUBLIC)
+        before: dict[Bit, Any] = {}
+        while before != dut.state:
+            before = dut.state
+            dut.tick(**WIPING)
+            dut.state = {
+                bit: x if x == before[bit] else Taint.any([x, before[bit]]) for bit, x in dut.state.items()
+            }
+        _leaves_nothing(dut, set())
+        if dut.held("clean") != [1]:
+            raise Finding("the sponge is not clean")
 
 
 class FoldedWipe(RunProof):
@@ -115,6 +127,8 @@ class FoldedWipe(RunProof):
             if age and any(number(dut[f"sponge.{name}"]) != value for name, value in WIPING.items()):
                 raise Finding("the sponge is disturbed in its wipe")
         _leaves_nothing(dut, own, spared)
+        if any(number(row) != 0 for row in dut.rams["sequencer.counters"].rows):
+            raise Finding("a wipe leaves a counter")
 
 
 def proofs() -> Iterator[Proof]:

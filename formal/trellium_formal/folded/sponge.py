@@ -1,6 +1,7 @@
 """The folded sponge, with its round stubbed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
@@ -9,10 +10,22 @@ from trellium.isa.table import END, RATE, End
 from trellium.pipeline import gate, wire
 from trellium.spec.keccak import LANE_BITS, LANES, ROUNDS
 
+from ..contracts import all_of
 from ..harness import Harness
 from ..proof import Proof
 
 STATE_BITS = LANES * LANE_BITS
+
+
+def offers_keep_still(harness: Harness, sponge: Any) -> Value:
+    """What the sponge needs of the core, and `tiny-sharing` asserts. The rate comes a cycle ahead of a bit or
+    an end, and an end waits until it is taken."""
+    closing, dropped = sponge.end != End.MORE, sponge.release | sponge.wipe
+    return all_of(
+        ~(sponge.absorb.valid & closing),
+        ~(sponge.absorb.valid | closing) | (sponge.rate == harness.past(sponge.rate)),
+        ~harness.past(closing & ~sponge.ended & ~dropped) | (sponge.end == harness.past(sponge.end)),
+    )
 
 
 class BitSponging(Harness):
@@ -72,14 +85,13 @@ class BitSponging(Harness):
         closing, bits = dut.end != End.MORE, rate * LANE_BITS
         offered, whole = dut.absorb.valid | closing, goes_on | (end != End.MORE)
 
-        # A message has one rate, which is there a cycle ahead. Nothing follows its end, which waits its turn.
+        # A message has one rate, and nothing follows its end.
         with m.If(~has_rate & ~offered):
             m.d.sync += rate.eq(dut.rate)
         m.d.sync += has_rate.eq(has_rate | offered)
-        self.assume(~(dut.absorb.valid & closing), dut.end <= End.SAVE)
-        self.assume(~self.past(closing & ~dut.ended & ~self.dropped) | (dut.end == self.past(dut.end)))
+        self.assume(offers_keep_still(self, dut), dut.end <= End.SAVE)
         with m.If(offered):
-            self.assume(dut.rate == rate, self.past(dut.rate) == rate, rate != 0, rate <= LANES)
+            self.assume(dut.rate == rate, rate != 0, rate <= LANES)
             self.assume(end == End.MORE, self.settled)
 
         with m.If(dut.absorb.valid & dut.absorb.ready):
