@@ -26,7 +26,7 @@ class Sharing(Harness):
     """
 
     depth = 4
-    reach = 20
+    reach = 36
     effort = 20
 
     def state(self, m: Module) -> None:
@@ -72,6 +72,9 @@ class Sharing(Harness):
         with m.If(dut.indexing):
             self._has_byte("the indexer", indexer.place, indexer.write, indexer.written)
             self.check("the indexer has no cursor", dut.cursor.count == 0)
+        self.cover("a word is written", memory.write_word & running)
+        self.cover("the mover writes", mover.write)
+        self.cover("the indexer writes", indexer.write)
         self._transfers(m, inside)
 
     def _address(self, place: Value) -> Value:
