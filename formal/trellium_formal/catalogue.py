@@ -12,6 +12,7 @@ from .blocks import (
     memories,
     positions,
     secrecy,
+    standard,
     threads,
     transforms,
 )
@@ -19,6 +20,7 @@ from .proof import Proof
 
 PARTS = (
     arithmetic,
+    standard,
     memories,
     lanes,
     threads,

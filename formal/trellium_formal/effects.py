@@ -5,15 +5,16 @@ from operator import or_
 from typing import Any
 
 from trellium.isa import rules
-from trellium.isa.table import FLAG, SINK, Operation, Sink
+from trellium.isa.table import FLAG, SCALAR, SINK, Operation, Sink
 
 RESOURCES = ("slot", "word", "flag", "sponge", "table", "scalar")
 
 
 def effects(
-    operation: Operation, i: Any, words: Any, slot: Any, word: Any, flag: Any
+    operation: Operation, i: Any, words: Any, slot: Any, word: Any, flag: Any, channel: Any
 ) -> dict[str, tuple[Any, Any]]:
-    """For each resource, whether the instruction may read it and whether it may write it."""
+    """For each resource, whether the instruction may read it and whether it may write it. To set a flag
+    is not to read it."""
     name, reads, writes = operation.mnemonic, operation.reads, operation.writes
     comparing = i.sink == Sink.COMPARE if SINK in operation.operands else False
 
@@ -25,10 +26,13 @@ def effects(
 
     inside = (i.address <= word) & (word < i.address + words) if "scratch" in reads + writes else False
     own_flag = (i.flag == flag) & (flag != 0) if FLAG in operation.operands else False
-    sets_flag = comparing if SINK in operation.operands else name != "check"
+    sets_flag = comparing if SINK in operation.operands else name not in ("check", "branch")
+    own_sponge = i.channel == channel if "sponge" in writes else False
     return {
         "slot": (has_slot(reads), has_slot(writes)),
         "word": (inside, inside & (comparing == 0) if "scratch" in writes else False),
-        "flag": (own_flag, own_flag & sets_flag),
-        "scalar": (i.scalar if name == "scale" else "scalar" in reads, "scalar" in writes),
-    } | {single: (single in reads, single in writes) for single in ("sponge", "table")}
+        "flag": (own_flag & (sets_flag == 0), own_flag & (sets_flag | (name == "branch"))),
+        "sponge": (False, own_sponge),
+        "table": ("table" in reads, "table" in writes),
+        "scalar": (i.scalar if SCALAR in operation.operands else "scalar" in reads, "scalar" in writes),
+    }

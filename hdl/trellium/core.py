@@ -6,8 +6,7 @@ from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Module, Mux, 
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from .codec.packer import Packer
-from .codec.unpacker import Unpacker
+from .channel import Channel
 from .control.registers import ADDRESS_BITS, Registers
 from .control.scoreboard import Scoreboard
 from .control.sequencer import Sequencer
@@ -16,12 +15,13 @@ from .dma.fetcher import Fetcher
 from .dma.transfer import Transfer
 from .isa.profile import Profile
 from .isa.registers import PROGRAM_BUFFER, Status
-from .keccak.absorber import Absorber, LaneAligner
-from .keccak.sponge import Sponge
+from .isa.table import Unit
 from .lanes.unit import Lanes
 from .memory.polynomials import PolynomialMemory
+from .memory.ports import take_turns
 from .memory.scratch import Scratch
 from .memory.twiddles import TwiddleMemory
+from .pipeline import any_of
 from .wishbone import WishboneSignature
 
 
@@ -29,7 +29,7 @@ def core_ports(profile: Profile) -> dict[str, wiring.Member]:
     """`bus` takes the CPU's register accesses, and `dma` reaches the program and its buffers."""
     return {
         "bus": In(WishboneSignature(ADDRESS_BITS)),
-        "dma": Out(WishboneSignature()),
+        "dma": Out(WishboneSignature(bus_bytes=profile.bus_bytes)),
         "irq": Out(1),
         "activity": Out(len(profile.activities)),
     }
@@ -49,31 +49,27 @@ class Core(wiring.Component):
         self.polynomials = PolynomialMemory(profile)
         self.scratch = Scratch(profile)
         self.twiddles = TwiddleMemory(profile)
-        self.master = BurstMaster()
-        self.fetcher = Fetcher()
+        self.master = BurstMaster(profile.bus_bytes)
+        self.fetcher = Fetcher(profile.bus_bytes)
         self.sequencer = Sequencer(profile)
         self.scoreboard = Scoreboard(profile)
-        self.transfer = Transfer()
-        self.absorber = Absorber()
-        self.aligner = LaneAligner()
-        self.sponge = Sponge()
-        self.unpacker = Unpacker(profile)
-        self.packer = Packer(profile)
+        self.transfer = Transfer(profile.bus_bytes)
+        self.channels = [Channel(profile) for _ in range(profile.channels)]
         self.lanes = Lanes(profile)
         super().__init__(core_ports(profile))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         stopped = ~self.registers.running
+        blocks = vars(self) | (
+            channels := {f"channel{k}": channel for k, channel in enumerate(self.channels)}
+        )
         groups = {
             "program": (stopped, ("master", "fetcher", "sequencer")),
-            "work": (
-                stopped | self.sequencer.cancel,
-                ("scoreboard", "transfer", "absorber", "aligner", "sponge", "unpacker", "packer", "lanes"),
-            ),
+            "work": (stopped | self.sequencer.cancel, ("scoreboard", "transfer", "lanes", *channels)),
         }
         for name in ("registers", "polynomials", "scratch", "twiddles"):
-            m.submodules[name] = getattr(self, name)
+            m.submodules[name] = blocks[name]
         for domain, (reset, names) in groups.items():
             m.domains += ClockDomain(domain, local=True)
             # The reset reaches thousands of registers, and has a whole cycle to do so.
@@ -81,12 +77,13 @@ class Core(wiring.Component):
             m.d.sync += held.eq(reset)
             m.d.comb += [ClockSignal(domain).eq(ClockSignal()), ResetSignal(domain).eq(held)]
             for name in names:
-                m.submodules[name] = DomainRenamer(domain)(getattr(self, name))
+                m.submodules[name] = DomainRenamer(domain)(blocks[name])
 
         self._connect_control(m)
         self._connect_data(m)
         busy = [job.run for job in self.scoreboard.jobs]
-        shared = [self.dma.cyc, self.sponge.permuting, self.lanes.stepping, self.registers.wipe.active]
+        permuting = any_of(channel.sponge.permuting for channel in self.channels)
+        shared = [self.dma.cyc, permuting, self.lanes.stepping, self.registers.wipe.active]
         m.d.sync += self.activity.eq(Cat(busy + shared))
         return m
 
@@ -101,15 +98,23 @@ class Core(wiring.Component):
         connect(m, self.master.bus, flipped(self.dma))
         connect(m, fetcher.port, self.master.fetch)
         connect(m, fetcher.instructions, sequencer.instructions)
-        units = [self.transfer.job, self.absorber.job, self.unpacker.job, self.packer.job, *self.lanes.jobs]
-        for job, unit in zip(scoreboard.jobs, units, strict=True):
-            connect(m, job, unit)
+        jobs = {
+            Unit.DMA: [self.transfer.job],
+            Unit.ABSORB: [channel.absorber.job for channel in self.channels],
+            Unit.UNPACK: [channel.unpacker.job for channel in self.channels],
+            Unit.PACK: [channel.packer.job for channel in self.channels],
+            Unit.LANES: self.lanes.jobs,
+        }
+        for job, (unit, number) in zip(scoreboard.jobs, self.profile.runners, strict=True):
+            connect(m, job, jobs[unit][number])
 
         # A program that has been stopped takes no new burst, and lets go of the bus in the same cycle.
         m.d.comb += [
             signal.eq(self.master.bus.cyc & registers.running) for signal in (self.dma.cyc, self.dma.stb)
         ]
         error, refused = self.master.error, self.transfer.refused
+        buffering: list[Any] = [self.transfer, *self.channels]
+        computing: list[Any] = [self.lanes, *self.channels]
         memories = (self.polynomials, self.scratch, self.twiddles)
         m.d.comb += [
             self.irq.eq(registers.irq),
@@ -119,8 +124,8 @@ class Core(wiring.Component):
             ),
             registers.clean.eq(Cat(memory.clean for memory in memories).all()),
             *(memory.wipe.eq(registers.wipe.active) for memory in memories),
-            *(u.wipe.eq(registers.wipe) for u in (self.transfer, self.absorber, self.unpacker, self.packer)),
-            *(unit.config.eq(sequencer.config) for unit in (self.unpacker, self.packer, self.lanes)),
+            *(unit.wipe.eq(registers.wipe) for unit in buffering),
+            *(unit.config.eq(sequencer.config) for unit in computing),
             *(mine.eq(theirs) for mine, theirs in zip(self.transfer.buffers, registers.buffers, strict=True)),
             fetcher.program.eq(registers.buffers[PROGRAM_BUFFER]),
             Cat(sequencer.lengths).eq(Cat(buffer.length for buffer in registers.buffers)),
@@ -134,40 +139,32 @@ class Core(wiring.Component):
             sequencer.room.eq(scoreboard.room),
             sequencer.empty.eq(scoreboard.empty),
             sequencer.blocked.eq(scoreboard.blocked),
-            sequencer.set_flags.eq(self.unpacker.set_flags | self.packer.set_flags | self.lanes.set_flags),
-            self.packer.flags.eq(sequencer.flags),
+            sequencer.set_flags.eq(any_of(unit.set_flags for unit in computing)),
+            *(channel.flags.eq(sequencer.flags) for channel in self.channels),
         ]
 
     def _connect_data(self, m: Module) -> None:
-        transfer, unpacker, packer, lanes = self.transfer, self.unpacker, self.packer, self.lanes
-        scratch, polynomials = self.scratch, self.polynomials
+        transfer, lanes, scratch, polynomials = self.transfer, self.lanes, self.scratch, self.polynomials
+        unpackers, packers = ([getattr(c, name) for c in self.channels] for name in ("unpacker", "packer"))
+        # The scratch RAM serves its ports in this order.
+        reads = [transfer.read, *(unpacker.scratch for unpacker in unpackers)]
+        reads += [port for packer in packers for port in packer.reads]
+        reads += [channel.absorber.scratch for channel in self.channels]
+        writes = [transfer.write, *(port for packer in packers for port in packer.writes)]
         for unit_port, memory_port in (
             (transfer.port, self.master.transfer),
-            *zip(
-                (transfer.read, unpacker.scratch, *packer.reads, self.absorber.scratch),
-                scratch.reads,
-                strict=True,
-            ),
-            *zip((transfer.write, *packer.writes), scratch.writes, strict=True),
+            *zip(reads, scratch.reads, strict=True),
+            *zip(writes, scratch.writes, strict=True),
             *zip(lanes.reads, polynomials.lane_reads, strict=True),
             *zip(lanes.writes, polynomials.lane_writes, strict=True),
-            (unpacker.rows, polynomials.unpack),
-            (packer.rows, polynomials.pack),
             (lanes.twiddles, self.twiddles.read),
-            (unpacker.twiddles, self.twiddles.write),
-            (self.absorber.pieces, self.aligner.pieces),
-            (self.aligner.tokens, self.sponge.absorb),
+            (unpackers[0].twiddles, self.twiddles.write),
         ):
             connect(m, unit_port, memory_port)
+        m.submodules.turns = DomainRenamer("work")(turns := Module())
+        take_turns(turns, [unpacker.rows for unpacker in unpackers], polynomials.unpack)
+        take_turns(turns, [packer.rows for packer in packers], polynomials.pack)
         m.d.comb += [
             self.master.write_data.eq(transfer.write_data),
             transfer.write_taken.eq(self.master.write_taken),
         ]
-        # The scoreboard lets only one of the two read the sponge at a time.
-        squeeze = self.sponge.squeeze
-        m.d.comb += [
-            squeeze.request.eq(unpacker.sponge.request | packer.sponge.request),
-            squeeze.release.eq(unpacker.sponge.release | packer.sponge.release),
-        ]
-        for port in (unpacker.sponge, packer.sponge):
-            m.d.comb += [port.grant.eq(squeeze.grant & port.request), port.data.eq(squeeze.data)]

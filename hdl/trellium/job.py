@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from .arith.word import MODULUS
 from .isa.profile import MAX_LOG_N
-from .isa.table import ADDRESS, FLAG, INSTRUCTION_BYTES, OPCODES, OPERANDS
+from .isa.table import ADDRESS, BY_MNEMONIC, FLAG, INSTRUCTION_BYTES, OPERANDS
 
 INSTRUCTION = data.FlexibleLayout(
     8 * INSTRUCTION_BYTES,
@@ -37,7 +37,9 @@ class Job(wiring.Signature):
 
 
 def is_one_of(instruction: Any, *mnemonics: str) -> Value:
-    return instruction.opcode.matches(*(OPCODES[mnemonic] for mnemonic in mnemonics))
+    return instruction.opcode.matches(
+        *(opcode for mnemonic in mnemonics for opcode in BY_MNEMONIC[mnemonic].opcodes)
+    )
 
 
 def fresh_for_each(job: Any, m: Module) -> Any:

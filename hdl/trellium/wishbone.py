@@ -1,9 +1,14 @@
-"""The Wishbone B4 signals of the core's two ports: 32 bits of data, addressed by word."""
+"""The Wishbone B4 signals of the core's two ports, addressed by word."""
 
 from amaranth.lib import enum, wiring
 from amaranth.lib.wiring import In, Out
 
+# Of the registers' port, and of the DMA's unless the profile widens it.
 BUS_BYTES = 4
+
+
+def log_bytes(bus_bytes: int) -> int:
+    return bus_bytes.bit_length() - 1
 
 
 class CycleType(enum.Enum):
@@ -15,17 +20,17 @@ class CycleType(enum.Enum):
 class WishboneSignature(wiring.Signature):
     """As the master sees it."""
 
-    def __init__(self, address_bits: int = 30) -> None:
+    def __init__(self, address_bits: int | None = None, bus_bytes: int = BUS_BYTES) -> None:
         super().__init__(
             {
                 "cyc": Out(1),
                 "stb": Out(1),
                 "we": Out(1),
-                "adr": Out(address_bits),
-                "sel": Out(BUS_BYTES),
+                "adr": Out(address_bits or 32 - log_bytes(bus_bytes)),
+                "sel": Out(bus_bytes),
                 "cti": Out(CycleType),
-                "dat_w": Out(8 * BUS_BYTES),
-                "dat_r": In(8 * BUS_BYTES),
+                "dat_w": Out(8 * bus_bytes),
+                "dat_r": In(8 * bus_bytes),
                 "ack": In(1),
                 "err": In(1),
             }

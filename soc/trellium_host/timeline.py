@@ -27,7 +27,7 @@ def busy_runs(activity: Sequence[int], bit: int) -> list[Run]:
 
 def _runs_by_mnemonic(image: Image, row: int, runs: list[Run]) -> dict[str, list[Run]]:
     """A queue's runs match its instructions in order, unless the program jumped or stopped early."""
-    mnemonics = [instruction.mnemonic for instruction in image.instructions if instruction.queue == row]
+    mnemonics = [i.mnemonic for i in image.instructions if i.runner in image.profile.runners[row : row + 1]]
     if len(mnemonics) != len(runs):
         return {UNNAMED: runs}
     named = defaultdict(list)

@@ -100,7 +100,10 @@ class Watched(model.Machine):
         i = model.Instruction(int.from_bytes(word, "little"))
         for (kind, place), value in self.places().items():
             if before.get((kind, place)) != value:
-                assert effects(i.operation, i, self.words, place, place, place)[kind][1], (i.mnemonic, kind)
+                assert effects(i.operation, i, self.words, place, place, place, place)[kind][1], (
+                    i.mnemonic,
+                    kind,
+                )
                 self.changed.add(kind)
 
 

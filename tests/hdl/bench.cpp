@@ -8,6 +8,7 @@
 namespace {
 constexpr uint32_t MEMORY_BYTES = 1 << 20;
 constexpr uint32_t TRACE_CYCLES = 1 << 20;
+constexpr unsigned BUS_BYTES = sizeof(Vtrellium::dma___05Fdat_r);
 
 struct Bench {
     // Shared with Python.
@@ -36,16 +37,16 @@ void answer(Bench &b) {
         return;
     }
     b.primed = c.dma___05Fcti == 2;
-    uint64_t address = uint64_t{c.dma___05Fadr} * 4;
+    uint64_t address = uint64_t{c.dma___05Fadr} * BUS_BYTES;
     b.bus_digest =
-        b.bus_digest * 1000003 + (address << 32 | b.traced << 5 | c.dma___05Fwe << 4 | c.dma___05Fsel);
+        b.bus_digest * 1000003 + (address << 32 | b.traced << 9 | c.dma___05Fwe << 8 | c.dma___05Fsel);
     if (++b.beats == b.fail_at_beat || address >= MEMORY_BYTES) {
         c.dma___05Ferr = 1;
         return;
     }
     c.dma___05Fack = 1;
-    std::memcpy(&c.dma___05Fdat_r, b.memory + address, 4);
-    for (unsigned k = 0; k < 4; k++) {
+    std::memcpy(&c.dma___05Fdat_r, b.memory + address, BUS_BYTES);
+    for (unsigned k = 0; k < BUS_BYTES; k++) {
         uint8_t data = c.dma___05Fdat_w >> 8 * k;
         if (!(c.dma___05Fsel >> k & 1)) {
             // An unselected byte that carries something counts as a stray write.

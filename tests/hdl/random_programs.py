@@ -1,9 +1,10 @@
 """Random instruction streams on a few slots and scratch words, so that most instructions depend on others."""
 
+from functools import partial
+
 from trellium.isa.image import BufferSpec, Image
 from trellium.isa.rings import Modulus, built_in_tables
-from trellium.isa.rules import FOLDED_SHIFT_LIMIT
-from trellium.isa.table import Accumulate, End, Instruction, Map, Sink, Spread
+from trellium.isa.table import BY_MNEMONIC, CHANNEL, Accumulate, End, Instruction, Map, Sink, Spread
 
 INPUT_BYTES = 8192
 SPARSE_FROM = 7168
@@ -58,6 +59,8 @@ class RandomProgram:
         return Image(self.profile, tuple(self.code), buffers)
 
     def add(self, mnemonic, **operands):
+        if CHANNEL in BY_MNEMONIC[mnemonic].operands:
+            operands.setdefault("channel", self.random.randrange(self.profile.channels))
         self.code.append(Instruction.of(mnemonic, **operands))
 
     def lanes(self, mnemonic, **operands):
@@ -122,6 +125,7 @@ class RandomProgram:
 
     def hash(self):
         r = self.random
+        add = partial(self.add, channel=r.randrange(self.profile.channels))
         rate = r.choice((9, 17, 21, r.randint(1, 25)))
         for end in [End.MORE] * r.randrange(3) + [r.choice((End.PAD, End.PAD, End.SAVE))]:
             length = r.choice((0, r.randint(0, 40), r.randint(0, 400), 8 * rate - 1, 8 * rate))
@@ -130,22 +134,26 @@ class RandomProgram:
                 "value": r.getrandbits(24),
                 "counter": r.randrange(2),
             }
-            self.add("absorb", address=self.place(length), length=length, rate=rate, end=end, **tail)
+            add("absorb", address=self.place(length), length=length, rate=rate, end=end, **tail)
         for last in [0] * r.randrange(3) + [1]:
             if last and r.random() < 0.15:
-                self.add("ball", address=self.place(256), weight=r.randint(1, 64), last=1)
+                add("ball", address=self.place(256), weight=r.randint(1, 64), last=1)
                 continue
             if r.random() < 0.5 or rate < 9:
                 length = r.randint(1, 400)
-                self.add("squeeze", address=self.place(length), length=length, last=last, **self.sink())
+                add("squeeze", address=self.place(length), length=length, last=last, **self.sink())
                 continue
             field = self.field()
-            if last and field["map"] == Map.REDUCE and r.random() < 0.7:
+            if last and self.q > 1 << self.bits - 2 and r.random() < 0.3:
+                most = min(self.q, 1 << 23)
+                field = {"map": Map.REJECT, "width": self.bits, "drop": 1 - self.narrow}
+                field["value"] = r.choice((most, r.randint(most // 3, most)))
+            elif last and field["map"] == Map.REDUCE and r.random() < 0.7:
                 most = min(1 << field["width"] - field["drop"], self.q)
                 field |= {"map": Map.REJECT, "value": r.randint((most + 2) // 3, most)}
             elif last and not self.narrow and self.q > 8:
                 field = {"map": Map.SMALL, "width": 4, "value": r.choice((2, 4))}
-            self.add("sample", d=self.slot(), last=last, **field)
+            add("sample", d=self.slot(), last=last, **field)
 
     def transform(self):
         if self.q % 2 == 0:
@@ -174,9 +182,9 @@ class RandomProgram:
             self.lanes("multiply", b=self.slot(), spread=spread, **self.elementwise())
 
     def round(self):
-        amount = self.random.randint(0, self.bits)
+        amount = self.random.randint(self.profile.least_shift, self.bits)
         self.lanes("divide", value=self.random.randint(1, self.q), **self.elementwise())
-        limit = FOLDED_SHIFT_LIMIT if self.profile.folded and not self.narrow else 1 << self.bits
+        limit = self.profile.wide_shift_limit if not self.narrow else 1 << self.bits
         shift = {
             "value": self.random.randrange(min(1 << amount, limit)),
             "amount": amount,
@@ -187,7 +195,10 @@ class RandomProgram:
     def limit(self):
         """The bound is near the largest of n random coefficients, so that both outcomes are likely."""
         bound = max(1, self.q // 2 - self.random.randint(0, self.q // self.n))
-        self.lanes("limit", value=bound, flag=(flag := self.random.randrange(4)), **self.elementwise())
+        scalar = not self.profile.folded and self.random.randrange(2)
+        self.lanes(
+            "limit", value=bound, scalar=scalar, flag=(flag := self.random.randrange(4)), **self.elementwise()
+        )
         self.branch(flag)
 
     def hint(self):

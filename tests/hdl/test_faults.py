@@ -67,7 +67,7 @@ BAD_INSTRUCTIONS = {
     "a modulus of one": [op("modulus", value=1)],
     "a wide modulus in narrow lanes": [op("modulus", value=4096), SETUP[1], op("scale")],
     "a slot past the end": [SETUP[0], op("ring", log_n=9), op("scale", d=64)],
-    "a thread that is not there": [*SETUP, op("scale", thread=2)],
+    "a thread that is not there": [*SETUP, op("scale", thread=3)],
     "scratch past the end": [op("load", buffer=1, address=2047, length=9)],
     "an empty transfer": [op("load", buffer=1)],
     "a read of an idle sponge": [op("squeeze", length=8)],

@@ -7,7 +7,7 @@ import pytest
 from hdl.bench import bench_for
 from hdl.random_programs import RandomProgram, random_input
 from trellium.isa import model
-from trellium.isa.profile import FLEX, TINY, Profile
+from trellium.isa.profile import FAST, FLEX, TINY, Profile
 from trellium.isa.registers import Status
 
 # Each is a modulus, a size, and whether the lanes are narrow.
@@ -31,13 +31,16 @@ SMALL = Profile(
     words=16384,
     queue_depth=2,
     twiddle_rows=4096,
-    moduli=(3329, 8380417),
+    moduli=(3329, 8380417, 1 << 15),
 )
 OTHER_PROFILES = [
     SMALL,
     pytest.param(Profile("pair", lanes=2, rings=(), scratch_bytes=8192), marks=pytest.mark.slow),
     pytest.param(Profile("eight", lanes=8, banks=8, twiddle_rows=1024), marks=pytest.mark.slow),
-    pytest.param(Profile("wide", lanes=16, threads=4, twiddle_rows=512), marks=pytest.mark.slow),
+    pytest.param(
+        Profile("wide", lanes=16, threads=4, queue_depth=3, channels=2, twiddle_rows=512),
+        marks=pytest.mark.slow,
+    ),
 ]
 
 
@@ -59,10 +62,11 @@ def test_flex(ring, seeds):
 
 
 @pytest.mark.parametrize("ring", RINGS[:2], ids=str)
-@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 400), marks=pytest.mark.slow)], ids=str)
-def test_tiny(ring, seeds):
+@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 200), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("profile", [TINY, FAST], ids=lambda profile: profile.name)
+def test_the_standards_rings(profile, ring, seeds):
     for seed in seeds:
-        check(TINY, ring, seed)
+        check(profile, ring, seed)
 
 
 @pytest.mark.parametrize("profile", OTHER_PROFILES, ids=lambda profile: profile.name)

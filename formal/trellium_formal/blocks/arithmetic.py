@@ -12,8 +12,9 @@ from trellium.arith.adder import ModularAdder, ModularHalver
 from trellium.arith.butterfly import CONTROL, Butterfly, Mode
 from trellium.arith.multiplier import ModularMultiplier, Result
 from trellium.arith.product import ConstantProduct
+from trellium.arith.standard import StandardMultiplier
 from trellium.arith.word import MODULUS, broadcast
-from trellium.isa.profile import HALF_BITS, WORD_BITS
+from trellium.isa.profile import HALF_BITS, STANDARD_MODULI, WORD_BITS
 from trellium.isa.rings import GUARD_BITS, Modulus
 from trellium.pipeline import any_of, wire
 
@@ -77,6 +78,8 @@ class Products(IntegerProof):
         self.moduli = moduli
 
     def subjects(self) -> list[Any]:
+        if self.moduli == STANDARD_MODULI:
+            return [StandardMultiplier().product]
         multiplier = ModularMultiplier(self.moduli)
         return [multiplier.product, multiplier.estimate, multiplier.multiple]
 
@@ -98,6 +101,12 @@ class Products(IntegerProof):
                     ("narrow", ago): [(Term.constant(narrow), 1)]
                     for ago in range(ProductContract.latency + 1)
                 }
+                bias = [
+                    Term(z3.Int(f"bias{k}"), 0, largest * ("bias" in netlist.ports and not k & narrow))
+                    for k in range(2)
+                ]
+                given += [z3.And(term.value >= 0, term.value <= term.high) for term in bias]
+                operands["bias", ProductContract.latency] = [(term, half) for term in bias]
                 product = IntegerCircuit(netlist, operands | mode).read(netlist.bits("product")).value
                 (a0, a1), (b0, b1) = ([term.value for term in x] for x in (a, b))
                 if narrow:
@@ -106,6 +115,9 @@ class Products(IntegerProof):
                     )
                 else:
                     expected = ProductContract.result(a0 + a1 * (1 << half), b0 + b1 * (1 << half))
+                expected += bias[0].value + (
+                    bias[0].value * (1 << 2 * half) if narrow else bias[1].value * (1 << half)
+                )
                 yield Claim(
                     f"the product of halves of {half} bits, narrow={narrow}", given, product == expected
                 )
@@ -271,7 +283,7 @@ class Lane(Harness):
 
     def subjects(self) -> list[Any]:
         """The moduli matter only to the stub."""
-        return [Butterfly(moduli) for moduli in (None, FIXED_MODULI)]
+        return [Butterfly(moduli) for moduli in (None, FIXED_MODULI, STANDARD_MODULI)]
 
     def state(self, m: Module) -> None:
         dut = Butterfly()
@@ -280,6 +292,7 @@ class Lane(Harness):
         self.add(dut)
         modulus, q = any_modulus(self, self.narrow)
         m.d.comb += dut.modulus.eq(modulus)
+        self.assume(~dut.control.mode.as_value().matches(Mode.DIVIDE, Mode.HINT) | (dut.buckets == dut.w))
         self.check("the multiplier has the modulus", multiplier.modulus == modulus)
         self.check("an adder has the mode", *(adder.narrow == self.narrow for adder in dut.adders.values()))
 
@@ -362,5 +375,6 @@ def proofs() -> Iterator[Proof]:
         yield Products(f"{prefix}products", moduli)
         for mode, narrow in MODES.items():
             yield Multiplier(f"{prefix}multiplier-{mode}", moduli, narrow)
+    yield Products("standard-product", STANDARD_MODULI)
     for mode, narrow in MODES.items():
         yield Lane(f"butterfly-{mode}", narrow)

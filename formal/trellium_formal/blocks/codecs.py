@@ -8,11 +8,13 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from trellium.codec.collector import Collector
 from trellium.codec.fields import FORMAT, FieldMapper, FieldPacker
 from trellium.codec.gearbox import Cutter, Joiner
+from trellium.codec.scout import CELLS, Scout
 from trellium.codec.sink import ScratchSink
-from trellium.isa.profile import HALF_BITS, PARALLEL_PROFILES, WORD_BITS
+from trellium.isa.profile import HALF_BITS, MAX_LOG_N, MIN_LOG_N, PARALLEL_PROFILES, WORD_BITS
+from trellium.isa.rules import SCOUTED
 from trellium.isa.table import STREAM_BITS, Map, Sink
 from trellium.memory.scratch import SCRATCH_READ
-from trellium.pipeline import Skid, cut, gate, pick, wire
+from trellium.pipeline import Skid, cut, gate, one_hot_select, pick, wire
 
 from ..contracts import Addition, Coefficient, all_of, map_field
 from ..harness import Harness, Inside
@@ -69,21 +71,30 @@ class Joining(Gearbox):
 class Collecting(Harness):
     """The rows are the accepted cells, in order."""
 
+    reach = 14
+
     def __init__(self, name: str, cells: int, row_cells: int) -> None:
         super().__init__(name)
         self.cells, self.row_cells = cells, row_cells
 
     def state(self, m: Module) -> None:
-        self.add(dut := Collector(self.cells, self.row_cells))
+        dut = Collector(self.cells, self.row_cells)
+        peeks = [ram.read_port(domain="comb") for ram in dut.ring]
+        self.add(dut)
+        m.d.comb += dut.wipe.active.eq(0)
         accepted: Value = Cat()
         for cell, kept in reversed(list(zip(cut(dut.data, HALF_BITS), dut.accepted, strict=True))):
             accepted = Mux(kept, Cat(cell, accepted), accepted)
         entering = (gate(dut.ready, sum(dut.accepted)), accepted)
-        tail, size = dut.second_row * self.row_cells, len(dut.head)
-        held = [(dut.held, lambda place: pick(dut.ring, (tail + place)[:size]))]
-        self.conserves(HALF_BITS, len(dut.ring), entering, held, _moved(dut.rows, self.row_cells))
+        tail, size, in_row = dut.tail * self.row_cells, len(dut.head), self.row_cells.bit_length() - 1
+
+        def stored(place: Value) -> Value:
+            m.d.comb += [peek.addr.eq(dut.tail + place[in_row:]) for peek in peeks]
+            return pick([peek.data for peek in peeks], place[:in_row])
+
+        self.conserves(HALF_BITS, 1 << size, entering, [(dut.held, stored)], _moved(dut.rows, self.row_cells))
         self.check("the ring's head", dut.head == (tail + dut.held)[:size])
-        self.check("it takes cells when it has room", dut.ready == (dut.held + self.cells <= len(dut.ring)))
+        self.check("it takes cells when it has room", ~dut.ready | (dut.held + self.cells <= 1 << size))
         self.check("it offers each whole row", dut.rows.valid == (dut.held >= self.row_cells))
 
 
@@ -156,7 +167,7 @@ class Packing(Fields):
     def state(self, m: Module) -> None:
         form, q, running = self.start(dut := FieldPacker(self.count))
         words, centred = self.past(dut.words, dut.LATENCY), form.map == Map.CENTRE
-        self.assume(form.drop == 0, form.value < q, ~centred | (not self.narrow))
+        self.assume(form.drop == 0, ~centred | (not self.narrow))
         with m.If(running):
             self.check("nothing follows the fields", dut.chunk >> dut.chunk_bits == 0)
         for number, word, c in self.places():
@@ -165,6 +176,58 @@ class Packing(Fields):
             with m.If(running & (coefficient < q)):
                 self.check("a field", (dut.chunk >> form.width * number) & mask == expected & mask)
                 self.cover("a field", dut.chunk != 0)
+
+
+class Scouting(Harness):
+    """Each word's count is of the fields that end in it and that the sampler accepts. `enough` means that the
+    words so far, at least `LATENCY` cycles old, hold a whole polynomial."""
+
+    depth = 4
+    reach = Scout.LATENCY + 8
+
+    def state(self, m: Module) -> None:
+        inside = self.add(dut := Scout())
+        form, log_n = self.fixed(FORMAT), self.fixed(4)
+        m.d.comb += [dut.format.eq(form), dut.size.eq(1 << log_n)]
+        self.assume(log_n >= MIN_LOG_N, log_n <= MAX_LOG_N, ~dut.valid | self.since_reset(1))
+        self.assume(~form.modulus.narrow | ((form.value >> HALF_BITS == 0) & (form.map != Map.SMALL)))
+        self.assume((form.map != Map.SMALL) | (form.value == 2) | (form.value == 4))
+        self.narrow_search(dut.word == 0, form.map == Map.SMALL, log_n == MIN_LOG_N)
+
+        # The stream's place, in words modulo three, and the word before.
+        phase, previous = Signal(2), Signal(STREAM_BITS)
+        with m.If(dut.valid):
+            m.d.sync += [phase.eq(Mux(phase == 2, 0, phase + 1)), previous.eq(dut.word)]
+        self.check("the place", dut.phase == phase, phase < 3, inside["previous"] == previous[-16:])
+
+        def accepted(kind: Map, width: int, drop: int, place: int) -> Value:
+            ends = [
+                end for end in range(width, 3 * STREAM_BITS + 1, width) if (end - 1) // STREAM_BITS == place
+            ]
+            starts = (end - width - (place - 1) * STREAM_BITS for end in ends)
+            fields = (Cat(previous, dut.word)[start:][: width - drop] for start in starts)
+            return Cat(map_field(kind, field, width, form.value, 1, WORD_BITS).is_kept for field in fields)
+
+        cases = []
+        for narrow, (width, drop) in enumerate(SCOUTED):
+            known = (form.map == Map.REJECT) & (form.modulus.narrow == narrow)
+            known &= (form.width == width) & (form.drop == drop)
+            cases += [(known & (phase == k), sum(accepted(Map.REJECT, width, drop, k))) for k in range(3)]
+        with m.If(form.map == Map.SMALL):
+            half_bytes = self.past(gate(dut.valid, accepted(Map.SMALL, 4, 0, 0)), 2)
+            self.check("a word's half-bytes", dut.accepted == half_bytes)
+        with m.Else():
+            fields = self.past(gate(dut.valid, one_hot_select(cases)), 2)
+            self.check("a word's fields", sum(dut.accepted[:CELLS]) == fields, dut.accepted[CELLS:] == 0)
+        found = inside["found"]
+        self.check("they are counted", found == self.past(sum(dut.accepted))[:5], found <= 16)
+
+        total = Signal(MAX_LOG_N + 1)
+        reached = Signal()
+        m.d.sync += [total.eq(total + found), reached.eq(reached | (total >= dut.size))]
+        self.check("the count", dut.count == total, reached | (total < dut.size + 16))
+        self.check("it has enough just when the count reaches a polynomial", dut.enough == reached)
+        self.cover("a polynomial", dut.enough)
 
 
 class Sinking(Harness):
@@ -211,6 +274,7 @@ class Sinking(Harness):
 
 def proofs() -> Iterator[Proof]:
     yield Sinking("comparator")
+    yield Scouting("scout")
     yield Skidding("skid")
     for count in sorted({profile.codec_words for profile in PARALLEL_PROFILES.values()}):
         yield Cutting(f"cutter-{count}", count * WORD_BITS)

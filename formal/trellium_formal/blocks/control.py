@@ -20,17 +20,14 @@ from ..jobs import job_contract
 from ..proof import Proof
 
 
-def _unit(queue: int) -> Unit:
-    return Unit(min(queue, Unit.LANES))
-
-
 class Footprints(ProfileHarness):
-    """Any two instructions that use one thing, where either writes it, conflict."""
+    """Any two instructions that use one thing, where either writes it, conflict; unless both set a flag."""
 
     effort = 15
 
     def state(self, m: Module) -> None:
         places = {"slot": self.free(D.width), "word": self.free(ADDRESS.width), "flag": self.free(FLAG.width)}
+        places["channel"] = self.free()
         old, new = decoders = [Decoder(self.profile) for _ in range(2)]
         uses = []
         for decoder in decoders:
@@ -48,16 +45,17 @@ class Footprints(ProfileHarness):
                 }
             )
             self.check("an instruction has one queue at most", sum(decoder.queue) <= 1)
-        for queue, chosen in enumerate(old.queue):
+        for (unit, _), chosen in zip(self.profile.runners, old.queue, strict=True):
             for name in RESOURCES:
                 (old_reads, old_writes), (new_reads, new_writes) = (use[name] for use in uses)
-                with m.If(chosen & ((old_writes & (new_reads | new_writes)) | (old_reads & new_writes))):
-                    self.check(
-                        f"a shared {name} is a conflict", conflict(new.footprint, old.footprint, _unit(queue))
-                    )
+                both_write = old_writes & new_writes & (name != "flag")
+                with m.If(chosen & (both_write | (old_writes & new_reads) | (old_reads & new_writes))):
+                    self.check(f"a shared {name} is a conflict", conflict(new.footprint, old.footprint, unit))
         self.cover(
             "two transforms side by side",
-            old.queue[-1] & new.queue[-1] & ~conflict(new.footprint, old.footprint, Unit.LANES),
+            old.queue[Unit.LANES]
+            & new.queue[Unit.LANES]
+            & ~conflict(new.footprint, old.footprint, Unit.LANES),
         )
 
 
@@ -95,7 +93,7 @@ class Scoreboarding(ProfileHarness):
         with m.If(earlier.starts):
             m.d.sync += footprint.eq(dut.footprint)
         meets = any_of(
-            earlier.entry[number] & conflict(dut.footprint, footprint, _unit(entry.queue))
+            earlier.entry[number] & conflict(dut.footprint, footprint, dut.units[entry.queue])
             for number, entry in enumerate(dut.entries)
         )
         self.assume(~later.starts | (meets & ~earlier.ends), ~earlier.starts | (later.entry == 0))

@@ -5,14 +5,15 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from trellium.dma.bursts import BUFFER, BURST, BurstMaster
+from trellium.dma.bursts import BUFFER, BurstMaster
 from trellium.dma.fetcher import Fetcher
 from trellium.dma.transfer import Transfer
+from trellium.isa.profile import PARALLEL_PROFILES
 from trellium.isa.registers import BUFFERS
 from trellium.isa.table import INSTRUCTION_BYTES
 from trellium.job import is_one_of
 from trellium.pipeline import gate, pick, wire
-from trellium.wishbone import BUS_BYTES, CycleType
+from trellium.wishbone import CycleType, log_bytes
 
 from ..harness import Harness
 from ..jobs import any_job
@@ -21,17 +22,24 @@ from ..proof import Proof
 
 def _selects(burst: Any, beat: Value) -> Value:
     """What a burst asks for: the bytes of each of its beats."""
-    return Mux(beat == 0, burst.first, 0xF) & Mux(beat == burst.more, burst.last, 0xF)
+    whole = (1 << len(burst.first)) - 1
+    return Mux(beat == 0, burst.first, whole) & Mux(beat == burst.more, burst.last, whole)
 
 
-class Wishbone(Harness):
+class OnBus(Harness):
+    def __init__(self, name: str, bus_bytes: int) -> None:
+        super().__init__(name)
+        self.bus_bytes = bus_bytes
+
+
+class Wishbone(OnBus):
     """Whatever the slave and the clients do, the master keeps Wishbone B4's rules for incrementing bursts,
     and its beats are those of the burst that it accepted."""
 
     def state(self, m: Module) -> None:
-        self.add(dut := BurstMaster())
+        self.add(dut := BurstMaster(self.bus_bytes))
         bus = dut.bus
-        burst = Signal(BURST)
+        burst = Signal(dut.layout)
         beat = Signal.like(burst.more)
         fetching = Signal()
         answered, last = bus.cyc & (bus.ack | bus.err), beat == burst.more
@@ -61,7 +69,7 @@ class Wishbone(Harness):
         with m.If(bus.cyc):
             self.check(
                 "a beat is the burst's",
-                bus.adr == (burst.address + beat)[:30],
+                bus.adr == (burst.address + beat)[: len(bus.adr)],
                 bus.we == burst.write,
                 beat <= burst.more,
             )
@@ -69,7 +77,7 @@ class Wishbone(Harness):
             self.check("a beat's type", bus.cti == Mux(last, CycleType.END_OF_BURST, CycleType.INCREMENTING))
             self.check(
                 "an unselected byte is zero",
-                *(bus.sel[k] | (bus.dat_w.word_select(k, 8) == 0) for k in range(BUS_BYTES)),
+                *(bus.sel[k] | (bus.dat_w.word_select(k, 8) == 0) for k in range(self.bus_bytes)),
             )
             self.check(
                 "the master's count",
@@ -85,7 +93,7 @@ class Wishbone(Harness):
         self.cover("the end of a burst", answered & last & (beat == 2))
 
 
-class Bounds(Harness):
+class Bounds(OnBus):
     """Any one byte of any burst that is asked for."""
 
     depth = 5
@@ -93,10 +101,10 @@ class Bounds(Harness):
     def any_byte(self, port: Any) -> tuple[Value, Value]:
         """Whether the burst moves it, and its address."""
         burst = port.burst
-        beat, lane = self.free(len(burst.more)), self.free(2)
+        beat, lane = self.free(len(burst.more)), self.free(log_bytes(self.bus_bytes))
         moved = port.request & (beat <= burst.more) & _selects(burst, beat).bit_select(lane, 1)
         self.assume(~port.accepted | port.request)
-        return moved, wire(self.m, Cat(lane, (burst.address + beat)[:30]))
+        return moved, wire(self.m, Cat(lane, burst.address + beat)[:32])
 
 
 class Transfers(Bounds):
@@ -106,7 +114,7 @@ class Transfers(Bounds):
     effort = 15
 
     def state(self, m: Module) -> None:
-        inside = self.add(dut := Transfer())
+        inside = self.add(dut := Transfer(self.bus_bytes))
         buffers = [self.fixed(BUFFER) for _ in range(BUFFERS)]
         m.d.comb += Cat(dut.buffers).eq(Cat(buffers))
         i = any_job(self, dut.job)
@@ -130,7 +138,7 @@ class Fetches(Bounds):
     """The fetcher only reads, and only whole instructions inside the program's buffer."""
 
     def state(self, m: Module) -> None:
-        inside = self.add(dut := Fetcher())
+        inside = self.add(dut := Fetcher(self.bus_bytes))
         m.d.comb += dut.program.eq(program := self.fixed(BUFFER))
         moved, address = self.any_byte(dut.port)
         with m.If(moved):
@@ -140,11 +148,15 @@ class Fetches(Bounds):
         with m.If(inside.in_state("ask")):
             self.check("there is more to fetch", (dut.following + 1) * INSTRUCTION_BYTES <= program.length)
             self.check(
-                "the program can be fetched", ~program.output, program.base[:2] == 0, ~dut.following[-1]
+                "the program can be fetched",
+                ~program.output,
+                program.base[: log_bytes(self.bus_bytes)] == 0,
+                ~dut.following[-1],
             )
 
 
 def proofs() -> Iterator[Proof]:
-    yield Wishbone("wishbone")
-    yield Transfers("transfer-bounds")
-    yield Fetches("fetch-bounds")
+    for name, profile in PARALLEL_PROFILES.items():
+        yield Wishbone(f"{name}-wishbone", profile.bus_bytes)
+        yield Transfers(f"{name}-transfer-bounds", profile.bus_bytes)
+        yield Fetches(f"{name}-fetch-bounds", profile.bus_bytes)

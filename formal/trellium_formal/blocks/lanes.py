@@ -199,7 +199,7 @@ class Operands(Operations):
                 "divide": (Mode.DIVIDE, c, a, value),
                 "shift": (Mode.SHIFT, c, a, value),
                 "hint": (Mode.HINT, first[k], a, value),
-                "limit": (Mode.DIT, c, a, one),
+                "limit": (Mode.DIT, c, a, Mux(i.scalar, broadcast(scalar, narrow), one)),
                 "get": (Mode.DIT, 0, a, one),
                 "put": (Mode.DIT, first[k] & ~mask, one, broadcast(scalar, narrow) & mask),
             }
@@ -210,6 +210,8 @@ class Operands(Operations):
                         f"{name} has its operands",
                         all_of(*(x == y for x, y in zip(ports, wanted[name], strict=True))),
                     )
+            with m.If(is_one_of(i, "divide", "hint")):
+                self.check("the buckets are the factor", butterfly.buckets == butterfly.w)
             control = butterfly.control
             self.check(
                 "a lane's options",

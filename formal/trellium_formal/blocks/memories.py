@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
+from amaranth.lib.wiring import In, Out
 
-from trellium.isa.profile import MAX_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
+from trellium.isa.profile import FLEX, MAX_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
 from trellium.isa.table import STREAM_BITS, D
 from trellium.memory import polynomials, twiddles
 from trellium.memory.polynomials import PolynomialMemory, RowWalk, locate, location_layout
+from trellium.memory.ports import take_turns
 from trellium.memory.prefetch import DEPTH, Prefetcher
 from trellium.memory.scratch import LOG_WAYS, SCRATCH_READ, Scratch
 from trellium.memory.twiddles import TwiddleMemory
@@ -189,8 +191,11 @@ class ScratchBytes(MemoryHarness):
         way, address = word[:LOG_WAYS], word[LOG_WAYS:]
         stored = self.peek(dut.ways, way, address).word_select(byte, 8)
         self.add(dut, dut.sweep)
+        for number in range(len(dut.ways)):
+            readers = sum(port.grant & (port.address[:LOG_WAYS] == number) for port in dut.reads)
+            self.check("one port reads a RAM in a cycle", readers <= 1)
+        self.check("one port writes in a cycle", sum(port.grant for port in dut.writes) <= 1)
         for ports in (dut.reads, dut.writes):
-            self.check("one port has the RAM in a cycle", sum(port.grant for port in ports) <= 1)
             self.check("the first port never waits", ports[0].grant == ports[0].request)
         landing = [
             Mux(port.en.bit_select(byte, 1) & (port.addr == address), port.data.word_select(byte, 8), stored)
@@ -261,8 +266,32 @@ class Prefetching(Harness):
         )
 
 
+class Turns(Harness):
+    """Whichever unit is granted a shared port has its own request on it, and sees its data."""
+
+    def state(self, m: Module) -> None:
+        for signature in (polynomials.row_read_port(FLEX), polynomials.row_write_port(FLEX)):
+            shared, *ports = signature.flip().create(), signature.create(), signature.create()
+            for port in (shared, *ports):
+                for _, member, signal in port.signature.flatten(port):
+                    if member.flow == Out:
+                        m.d.comb += signal.eq(self.free(len(Value.cast(signal))))
+            take_turns(m, ports, shared)
+            self.check("a grant goes to one unit", sum(port.grant for port in ports) == shared.grant)
+            for port in ports:
+                with m.If(port.grant):
+                    self.check("the port is that unit's", shared.request == port.request)
+                    self.check(
+                        "the port is that unit's", shared.address == port.address, shared.data == port.data
+                    )
+                    self.cover("a turn", port.request)
+                if signature.members["data"].flow == In:
+                    self.check("every reader sees the data", port.data == shared.data)
+
+
 def proofs() -> Iterator[Proof]:
     yield Placement("placement")
+    yield Turns("turns")
     readers = {(STREAM_BITS, SCRATCH_READ.latency)}
     for name, profile in PARALLEL_PROFILES.items():
         yield Polynomials(f"{name}-polynomial-memory", profile)

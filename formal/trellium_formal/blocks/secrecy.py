@@ -1,8 +1,7 @@
 """Of the whole core's netlist: where secrets can flow, and that a wipe leaves none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import ClassVar
 
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.generator import make_core
@@ -15,8 +14,11 @@ from ..proof import PROVEN, ProfileProof, Proof, Verdict
 # The only ways from data into control. Within its block, each carries just what the design declassifies.
 DECLASSIFIED = {
     "fetcher.port__data": "the program, which is trusted; `wishbone` proves that no other data gets there",
-    "unpacker.rejections": "which fields a rejection sampler drops",
     "sequencer.tested_flag": "the flag that a `check` or a `branch` names",
+}
+IN_EACH_CHANNEL = {
+    "unpacker.rejections": "which fields a rejection sampler drops",
+    "unpacker.scout.accepted": "the same, found sooner",
     "packer.indexer.words__payload": "the challenge's hash",
     "packer.indexer.read__data": "the challenge, and the hints of a signature",
 }
@@ -40,12 +42,15 @@ class Timing(WholeCore):
     the bus's write data, and on each memory's addresses and read enables.
     """
 
-    declassified: ClassVar = DECLASSIFIED
     deep_inside = "lanes.datapath.scalar"
+
+    def declassified(self) -> Iterable[str]:
+        channels = range(self.profile.channels)
+        return [*DECLASSIFIED, *(f"channel{k}.{name}" for k in channels for name in IN_EACH_CHANNEL)]
 
     def prove(self, folder: Path) -> Verdict:
         netlist = self.netlist(folder)
-        cuts = [(name.rpartition(".")[0] + ".", set(netlist.bits(name))) for name in self.declassified]
+        cuts = [(name.rpartition(".")[0] + ".", set(netlist.bits(name))) for name in self.declassified()]
 
         def is_cut(cell: str, bit: Bit) -> bool:
             return any(bit in bits and path_of(cell).startswith(block) for block, bits in cuts)

@@ -11,7 +11,6 @@ from trellium.folded.constants import QUOTIENT_SHIFT, leading_shift
 from trellium.folded.routines import Constant
 from trellium.isa.profile import TINY, WORD_BITS
 from trellium.isa.rings import Modulus
-from trellium.isa.rules import FOLDED_SHIFT_LIMIT
 
 from ..contracts import Barrett, Multiplication, all_of, choose, shift_down
 from ..integers import Claim, IntegerProof
@@ -28,7 +27,7 @@ def coefficient_bits(q: int) -> int:
 
 def shift_limit(q: int) -> int:
     """The decoder passes no `shift` that multiplies by this much."""
-    return 1 << coefficient_bits(q) if Modulus(q).fits_narrow else FOLDED_SHIFT_LIMIT
+    return 1 << coefficient_bits(q) if Modulus(q).fits_narrow else TINY.wide_shift_limit
 
 
 def reduction(p: Any, q: int, multiply_add: Callable[[int, Any, Any, Any], Any]) -> Barrett:

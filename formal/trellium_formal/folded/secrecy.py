@@ -1,8 +1,8 @@
 """Of the folded core's whole netlist: where secrets can flow, and that a wipe leaves none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.folded.core import FoldedCore
@@ -19,18 +19,21 @@ from .keccak import COLUMNS, Lane, stored
 
 # The sponge's inputs from a wipe's second cycle on, when the sequencer is in reset.
 WIPING = {"wipe": 1, "release": 0, "rate": 0, "end": 0}
+DECLASSIFIED = {
+    "sequencer.fetched": "the program, which is trusted; it is taken only from a fetch",
+    "stepper.rejected": "which fields a rejection sampler drops",
+    "sequencer.tested_flag": "the flag that a `check` or a `branch` names",
+    "indexer.bits__payload": "the challenge's hash",
+    "indexer.byte": "the challenge, and the hints of a signature",
+}
 
 
 class FoldedTiming(Timing):
     effort = 5
-    declassified: ClassVar = {
-        "sequencer.fetched": "the program, which is trusted; it is taken only from a fetch",
-        "stepper.rejected": "which fields a rejection sampler drops",
-        "sequencer.tested_flag": "the flag that a `check` or a `branch` names",
-        "indexer.bits__payload": "the challenge's hash",
-        "indexer.byte": "the challenge, and the hints of a signature",
-    }
     deep_inside = "lane.result"
+
+    def declassified(self) -> Iterable[str]:
+        return DECLASSIFIED
 
 
 def _leaves_nothing(dut: Simulation, spared: set[Bit], spared_rams: tuple[str, ...] = ()) -> None:

@@ -7,11 +7,12 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..isa.profile import HALF_BITS, WORD_BITS
+from ..isa.profile import HALF_BITS, STANDARD_MODULI, WORD_BITS
 from ..isa.table import AMOUNT
 from ..pipeline import carry, gate
 from .adder import ModularAdder, ModularHalver
 from .multiplier import ModularMultiplier, Result
+from .standard import StandardMultiplier
 from .word import MODULUS
 
 # In HINT mode, w and the quotient have this many bits.
@@ -32,7 +33,8 @@ CONTROL = data.StructLayout({"mode": Mode, "subtract": 1, "down": 1, "amount": A
 
 
 class Butterfly(wiring.Component):
-    """One multiplier, three adders and a halver. `u` and `v` are below q.
+    """One multiplier, three adders and a halver. `u` and `v` are below q. In DIVIDE and HINT, `buckets` is
+    `w` again: it is the same in every lane, so synthesis delays it once for all.
 
     The pipeline runs free: results every cycle, `LATENCY` cycles after their operands.
 
@@ -47,11 +49,14 @@ class Butterfly(wiring.Component):
     u: In(WORD_BITS)
     v: In(WORD_BITS)
     w: In(WORD_BITS)
+    buckets: In(WORD_BITS)
     y0: Out(WORD_BITS)
     y1: Out(WORD_BITS)
 
     def __init__(self, moduli: tuple[int, ...] | None = None) -> None:
-        self.multiplier: wiring.Component = ModularMultiplier(moduli)
+        self.multiplier: wiring.Component = (
+            StandardMultiplier() if moduli == STANDARD_MODULI else ModularMultiplier(moduli)
+        )
         self.adders: dict[str, wiring.Component] = {
             name: ModularAdder() for name in ("before", "upper", "lower")
         }
@@ -88,7 +93,7 @@ class Butterfly(wiring.Component):
         hinted = carry(
             m, carry(m, hint) & u[:8].bit_select(carry(m, self.control.amount[:3]), 1), wait, "hinted"
         )
-        u, w = carry(m, gate(carry(m, dit | dif), u), wait, "u"), carry(m, w, wait, "w")
+        u, w = carry(m, gate(carry(m, dit | dif), u), wait, "u"), carry(m, self.buckets, wait + 1, "buckets")
         was_dif, was_divide, was_hint = (
             carry(m, mode == x, wait + 1) for x in (Mode.DIF, Mode.DIVIDE, Mode.HINT)
         )

@@ -1,6 +1,7 @@
 """Modular multiplication by Barrett's method, which gives quotients too."""
 
 from enum import Enum
+from functools import partial
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Value
@@ -24,15 +25,12 @@ class Result(Enum):
     SHIFTED = 2  # p / 2^amount, rounded down
 
 
-class ModularMultiplier(wiring.Component):
+class Multiplier(wiring.Component):
     """Reduces p = a * b + bias. `a` is below q, and so is `bias` unless the result is `SHIFTED`; `b` may
     be any coefficient-sized number. One `bias` serves both halves.
 
     A result every cycle, `LATENCY` cycles after its operands, and not registered. `modulus` holds still
-    meanwhile. With a run-time modulus it takes eight DSP blocks. Given `moduli` it knows only those,
-    narrow if they fit, and takes two.
-
-        p = a * b + bias  ->  x = p >> shift  ->  t = x * reciprocal >> 27  ->  r = p - t * q  ->  r < q?
+    meanwhile.
     """
 
     LATENCY = 8
@@ -44,6 +42,37 @@ class ModularMultiplier(wiring.Component):
     kind: In(Result)
     amount: In(AMOUNT.width)
     result: Out(WORD_BITS)
+
+    def fields(self, value: Value, start: int, width: int, wide_start: int, wide_width: int) -> Value:
+        """One field of a wide product, or one of each of two narrow ones."""
+        pair = Cat(half[start : start + width] for half in halves(value))
+        return Mux(self.modulus.narrow, pair, value[wide_start : wide_start + wide_width])
+
+    def kind_is(self, m: Module, kind: Result, stage: int) -> Value:
+        return carry(m, self.kind == kind, stage, "kind")
+
+    def correct(self, m: Module, t: Value, r: Value) -> None:
+        """The last stage, from a quotient that is at most one short, and its remainder."""
+        q, narrow, coefficients = self.modulus.q, self.modulus.narrow, (0, HALF_BITS, 0, WORD_BITS)
+        q_padded = carry(
+            m, Mux(narrow, Cat(Cat(half, Const(0, 1)) for half in halves(q)), q), name="q_padded"
+        )
+        reduced, reaches_q = split_add(m, r, q_padded, 1, narrow)
+        one_more = split_add(m, t, broadcast(Const(1, WORD_BITS), narrow), 0, narrow)[0]
+        remainder, quotient = (
+            self.kind_is(m, kind, self.LATENCY) for kind in (Result.REMAINDER, Result.QUOTIENT)
+        )
+        short = Mux(remainder, self.fields(reduced, *coefficients), Mux(quotient, one_more, t))
+        right = Mux(remainder, self.fields(r, *coefficients), t)
+        m.d.comb += self.result.eq(choose(reaches_q, short, right))
+
+
+class ModularMultiplier(Multiplier):
+    """With a run-time modulus it takes eight DSP blocks. Given `moduli` it knows only those, narrow if they
+    fit, and takes two.
+
+        p = a * b + bias  ->  x = p >> shift  ->  t = x * reciprocal >> 27  ->  r = p - t * q  ->  r < q?
+    """
 
     def __init__(self, moduli: tuple[int, ...] | None = None) -> None:
         self.moduli = moduli
@@ -66,13 +95,7 @@ class ModularMultiplier(wiring.Component):
         q, narrow, reciprocal = self.modulus.q, self.modulus.narrow, self.modulus.reciprocal
         m.d.comb += [unit.narrow.eq(narrow) for unit in (product, estimate, multiple)]
 
-        def fields(value: Value, start: int, width: int, wide_start: int, wide_width: int) -> Value:
-            """One field of a wide product, or one of each of two narrow ones."""
-            pair = Cat(half[start : start + width] for half in halves(value))
-            return Mux(narrow, pair, value[wide_start : wide_start + wide_width])
-
-        def kind_is(kind: Result, stage: int) -> Value:
-            return carry(m, self.kind == kind, stage, "kind")
+        fields, kind_is = self.fields, partial(self.kind_is, m)
 
         m.d.comb += [product.a.eq(self.a), product.b.eq(self.b)]
         bias = carry(m, self.bias, name="bias")
@@ -98,16 +121,7 @@ class ModularMultiplier(wiring.Component):
         p_low = carry(m, fields(p, *r_bits), 4, "p_low")
         r = carry(m, split_add(m, p_low, fields(multiple.product, *r_bits), 1, narrow)[0], name="r")
 
-        q_padded = carry(
-            m, Mux(narrow, Cat(Cat(half, Const(0, 1)) for half in halves(q)), q), name="q_padded"
-        )
-        reduced, reaches_q = split_add(m, r, q_padded, 1, narrow)
-        t = carry(m, t, 3, "t")
-        one_more = split_add(m, t, broadcast(Const(1, WORD_BITS), narrow), 0, narrow)[0]
-        remainder, quotient = kind_is(Result.REMAINDER, 8), kind_is(Result.QUOTIENT, 8)
-        short = Mux(remainder, fields(reduced, 0, HALF_BITS, 0, WORD_BITS), Mux(quotient, one_more, t))
-        right = Mux(remainder, fields(r, 0, HALF_BITS, 0, WORD_BITS), t)
-        m.d.comb += self.result.eq(choose(reaches_q, short, right))
+        self.correct(m, carry(m, t, 3, "t"), r)
         return m
 
 

@@ -37,8 +37,14 @@ def split_add(m: Module, a: Value, b: Value, subtract: Any, narrow: Value) -> tu
     """
     subtract = Value.cast(subtract)
     (a_low, a_high), (b_low, b_high) = halves(a), halves(b ^ subtract.replicate(len(b)))
-    left = Cat(Const(1), a_low, ~narrow | subtract, a_high)
-    right = Cat(subtract, b_low, narrow & subtract, b_high)
-    total = wire(m, left + right, "total")[1:]
+    left = Cat(subtract, a_low, ~narrow | subtract, a_high)
+    right = Cat(Const(0), b_low, narrow & subtract, b_high)
+    if isinstance(subtract, Const) and not subtract.value:
+        total = wire(m, left + right, "total")[1:]
+    else:
+        # The same sum. In this form synthesis keeps the operands apart, and inverts `b` inside the chain's
+        # LUTs.
+        difference = wire(m, left - ~right, "difference")
+        total = Cat(difference[1:-1], ~difference[-1])
     half = len(a_low)
     return Cat(total[:half], total[half + 1 : -1]), Cat(Mux(narrow, total[half], total[-1]), total[-1])

@@ -34,9 +34,12 @@ class _Spacing:
         return [Const(0), self.word, self.word.shift_left(1)][word]
 
 
-def _count_ones(bits: Value) -> Value:
-    threes = [Cat(a ^ b ^ c, (a & b) | (c & (a | b))) for a, b, c in cut(bits, 3)]
-    return (threes[0] + threes[1]) + (threes[2] + threes[3])
+def count_ones(bits: Value) -> Value:
+    padded = Cat(bits, Const(0, -len(bits) % 3))
+    sums = [Cat(a ^ b ^ c, (a & b) | (c & (a | b))) for a, b, c in cut(padded, 3)]
+    while len(sums) > 1:
+        sums = [*sums[2:], sums[0] + sums[1]]
+    return sums[0][: len(bits).bit_length()]
 
 
 def draw_small(half_byte: Value, eta: Value) -> tuple[Value, Value]:
@@ -92,7 +95,7 @@ class FieldMapper(wiring.Component):
                     m, Cat(packed[:HALF_BITS], (packed >> spacing.half)[:HALF_BITS]), name="spaced"
                 )
                 signs = wire(m, (spaced ^ upper) & spacing.mask, "signs")
-                low, high = (carry(m, _count_ones(half), name="ones") for half in halves(signs))
+                low, high = (carry(m, count_ones(half), name="ones") for half in halves(signs))
                 ones = Mux(narrow, low | high << HALF_BITS, low + high)
                 field = carry(m, spaced & spacing.mask, name="field")
                 drawn, accepted = draw_small(field[:4], form.value)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,6 +18,7 @@ from ..pipeline import delay, gate
 from .collector import Collector
 from .fields import FieldMapper
 from .gearbox import Cutter
+from .scout import Scout
 
 
 class Unpacker(wiring.Component):
@@ -29,6 +30,7 @@ class Unpacker(wiring.Component):
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.reader = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
+        self.scout = Scout()
         self.mapper = FieldMapper(profile.codec_words)
         # All that the timing may know of the data.
         self.rejections = Signal(2 * profile.codec_words)
@@ -49,6 +51,7 @@ class Unpacker(wiring.Component):
         m = Module()
         count = self.profile.codec_words
         m.submodules.reader = reader = self.reader
+        m.submodules.scout = scout = self.scout
         m.submodules.cutter = cutter = Cutter(count * WORD_BITS)
         m.submodules.mapper = mapper = self.mapper
         m.submodules.collector = collector = Collector(2 * count, 2 * self.profile.lanes)
@@ -59,18 +62,24 @@ class Unpacker(wiring.Component):
         to_table = delay(m, is_one_of(i, "twiddles"), name="to_table")
         rejecting = delay(m, i.map.matches(Map.REJECT, Map.SMALL), name="rejecting")
 
+        satisfied = (scout.enough | job.done) & ~delay(m, scout.enough, name="released")
         m.d.comb += [
-            reader.enable.eq(started),
+            reader.enable.eq(started & ~scout.enough),
             reader.count.eq(job.words),
             reader.endless.eq(rejecting),
             reader.wipe.eq(self.wipe),
+            collector.wipe.eq(self.wipe),
             self.scratch.request.eq(reader.request & ~sampling),
             self.scratch.address.eq(i.address + reader.index),
             self.sponge.request.eq(reader.request & sampling),
             reader.grant.eq(Mux(sampling, self.sponge.grant, self.scratch.grant)),
             reader.data.eq(Mux(sampling, self.sponge.data, self.scratch.data)),
-            # A stream of known length frees the sponge as soon as it is in the buffer.
-            self.sponge.release.eq(sampling & i.last & (reader.just_fetched | (rejecting & job.done))),
+            scout.format.eq(mapper.format),
+            scout.size.eq(delay(m, self._size(), name="size")),
+            scout.word.eq(self.sponge.data),
+            scout.valid.eq(delay(m, self.sponge.grant, SqueezePort.LATENCY, "squeezed")),
+            # The sponge is free as soon as all that is needed of it is in the buffer.
+            self.sponge.release.eq(sampling & i.last & (reader.just_fetched | (rejecting & satisfied))),
         ]
 
         wiring.connect(m, reader.source, cutter.words)
@@ -111,3 +120,6 @@ class Unpacker(wiring.Component):
         ]
         m.d.sync += job.done.eq(rows.ready & walk.at_last)
         return fresh_for_each(job, m)
+
+    def _size(self) -> Value:
+        return 1 << (self.config.layers + self.config.modulus.narrow)[:4]

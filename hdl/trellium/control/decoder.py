@@ -12,9 +12,11 @@ from ..isa.profile import WORD_BITS, Profile
 from ..isa.table import (
     ADDRESS,
     CALL_DEPTH,
+    CHANNEL,
     FLAG,
     LOG_N,
     OPERATIONS,
+    SCALAR,
     SINK,
     D,
     Operand,
@@ -36,13 +38,15 @@ CONTEXT = data.StructLayout(
     }
 )
 
-# What there is only one of. Flags 1 to 3 follow these.
+# What there is only one of, or for the sponge one in a channel. Flags 1 to 3 follow these, and are `written`
+# by what may set them.
 SINGLES = ("sponge", "table", "scalar")
 USE = data.StructLayout({"used": 1, "written": 1})
 FOOTPRINT = data.StructLayout(
     {
         "slots": data.ArrayLayout(data.StructLayout({"use": USE, "slot": D.width}), len(rules.SLOTS)),
         "scratch": data.StructLayout({"use": USE, "start": ADDRESS.width, "end": ADDRESS.width + 1}),
+        "channel": CHANNEL.width,
         "singles": data.ArrayLayout(USE, len(SINGLES) + FLAGS - 1),
     }
 )
@@ -92,13 +96,13 @@ class Decoder(wiring.Component):
             faults = rules.faults(operation, i, context, self.words, self.profile).values()
             return ~any_of([(i.as_value() & ~operation.mask).any(), *faults]).any()
 
-        def on(unit: Unit) -> Value:
-            return _where(i, lambda operation: operation.unit == unit)
+        def on(unit: Unit, number: int) -> Value:
+            return _where(i, lambda op: op.unit == unit and op.runner_number(i) == number)
 
-        threads = [on(Unit.LANES) & (i.thread == thread) for thread in range(self.profile.threads)]
         m.d.comb += [
             self.bad.eq(~_where(i, possible)),
-            self.queue.eq(Cat(*(on(Unit(queue)) for queue in range(Unit.LANES)), *threads)),
+            self.queue.eq(Cat(on(*runner) for runner in self.profile.runners)),
+            footprint.channel.eq(i.channel & (self.profile.channels > 1)),
         ]
 
         def declare(use: Any, name: str, used: Any = 1, written: Any = 1) -> None:
@@ -116,7 +120,7 @@ class Decoder(wiring.Component):
         declare(footprint.scratch.use, "scratch", used=self.words != 0, written=~comparing)
         m.d.comb += [footprint.scratch.start.eq(i.address), footprint.scratch.end.eq(i.address + self.words)]
 
-        needed = {"scalar": ~is_one_of(i, "scale") | i.scalar}
+        needed = {"scalar": ~has_operand(i, SCALAR) | i.scalar}
         for name, use in zip(SINGLES, footprint.singles, strict=False):
             declare(use, name, used=needed.get(name, Const(1)))
         has_flag = has_operand(i, FLAG)
@@ -124,6 +128,6 @@ class Decoder(wiring.Component):
             use = footprint.singles[len(SINGLES) + flag - 1]
             m.d.comb += [
                 use.used.eq(has_flag & (i.flag == flag)),
-                use.written.eq(comparing | ~(has_sink | is_one_of(i, "check"))),
+                use.written.eq(comparing | ~(has_sink | is_one_of(i, "check", "branch"))),
             ]
         return m

@@ -9,8 +9,8 @@ from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import Profile
 from ..isa.rules import SLOTS
-from ..isa.table import OPERATIONS, Unit
-from ..job import FLAGS, INSTRUCTION, WORD_COUNT_BITS, Job
+from ..isa.table import FLAG, OPERATIONS, Unit
+from ..job import INSTRUCTION, WORD_COUNT_BITS, Job
 from ..pipeline import any_of, pick, wire
 from .decoder import FOOTPRINT, SINGLES
 
@@ -37,12 +37,13 @@ def conflict(new: Any, old: Any, unit: Unit) -> Value:
     if "scratch" in touched:
         overlap = (new.scratch.start < old.scratch.end) & (old.scratch.start < new.scratch.end)
         cases.append(_clash(new.scratch.use, old.scratch.use) & overlap)
-    if any(operand.name == "flag" for operation in operations for operand in operation.operands):
-        touched.add("flag")
-    names = [*SINGLES, *["flag"] * (FLAGS - 1)]
-    cases += [
-        _clash(*uses) for name, *uses in zip(names, new.singles, old.singles, strict=True) if name in touched
-    ]
+    for name, mine, theirs in zip(SINGLES, new.singles, old.singles, strict=False):
+        if name in touched:
+            cases.append(_clash(mine, theirs) & (new.channel == old.channel if name == "sponge" else 1))
+    if any(FLAG in operation.operands for operation in operations):
+        # Two that set a flag may do so in either order.
+        flags = list(zip(new.singles, old.singles, strict=True))[len(SINGLES) :]
+        cases += [mine.used & theirs.used & ~(mine.written & theirs.written) for mine, theirs in flags]
     return any_of(cases)
 
 
@@ -67,6 +68,7 @@ class Scoreboard(wiring.Component):
 
     def __init__(self, profile: Profile) -> None:
         self.depth, queues = profile.queue_depth, len(profile.queues)
+        self.units = [unit for unit, _ in profile.runners]
         self.entries = [
             Entry(
                 queue,
@@ -102,9 +104,7 @@ class Scoreboard(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         staying = wire(m, Cat(entry.valid & ~entry.retiring for entry in self.entries), "staying")
-        meets = Cat(
-            conflict(self.footprint, e.footprint, Unit(min(e.queue, Unit.LANES))) for e in self.entries
-        )
+        meets = Cat(conflict(self.footprint, e.footprint, self.units[e.queue]) for e in self.entries)
         conflicts = wire(m, meets, "conflicts")
         m.d.sync += self.blocked.eq((conflicts & staying).any())
 

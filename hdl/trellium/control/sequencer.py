@@ -41,6 +41,7 @@ class Sequencer(wiring.Component):
         self.profile = profile
         queues = len(profile.queues)
         self.context = Signal(CONTEXT)
+        self.phases = [Signal.like(self.context.sponge, name=f"phase{k}") for k in range(profile.channels)]
         self.span = Signal(LENGTH.width)
         # The one way for a secret into the control flow: a flag that the program chooses to test.
         self.tested_flag = Signal()
@@ -106,6 +107,7 @@ class Sequencer(wiring.Component):
             decoder.instruction.eq(counted.instruction),
             decoder.words.eq(counted.words),
             decoder.context.eq(context),
+            decoder.context.sponge.eq(Mux(counted.instruction.channel, self.phases[-1], self.phases[0])),
         ]
         with m.If(~has_decoded):
             m.d.sync += [
@@ -120,7 +122,10 @@ class Sequencer(wiring.Component):
 
         i = work.instruction
         with m.If(self.push.any()):
-            m.d.sync += [has_decoded.eq(0), context.sponge.eq(next_sponge_phase(i, context.sponge))]
+            m.d.sync += has_decoded.eq(0)
+            for channel, phase in enumerate(self.phases):
+                with m.If(i.channel == channel):
+                    m.d.sync += phase.eq(next_sponge_phase(i, phase))
 
         m.d.comb += self.tested_flag.eq(is_one_of(i, "check", "branch") & self.flags.bit_select(i.flag, 1))
         barrier = is_one_of(i, "halt", "fence", "modulus", "ring")
@@ -181,7 +186,7 @@ class Sequencer(wiring.Component):
         with m.If(is_one_of(i, "set")):
             m.d.sync += Array([Signal(), *counters])[i.into].eq(i.value)
         with m.If(is_one_of(i, "cancel")):
-            m.d.sync += [self.cancel.eq(1), context.sponge.eq(SpongePhase.IDLE)]
+            m.d.sync += [self.cancel.eq(1), *(phase.eq(SpongePhase.IDLE) for phase in self.phases)]
         with m.If(is_one_of(i, "ring")):
             m.d.sync += [context.log_n.eq(i.log_n), context.narrow.eq(i.narrow)]
         with m.If(is_one_of(i, "modulus")):

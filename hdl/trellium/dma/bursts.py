@@ -9,28 +9,29 @@ from amaranth.lib.wiring import In, Out
 from ..isa.registers import LENGTH_BITS
 from ..isa.table import LENGTH
 from ..pipeline import delay
-from ..wishbone import BUS_BYTES, CycleType, WishboneSignature
+from ..wishbone import CycleType, WishboneSignature, log_bytes
 
 BUFFER = data.StructLayout({"base": 32, "length": LENGTH_BITS, "output": 1})
 
-# `more` is the number of beats after the first. `first` and `last` select the bytes of those two beats.
-BURST = data.StructLayout(
-    {"address": 30, "more": LENGTH.width - 1, "write": 1, "first": BUS_BYTES, "last": BUS_BYTES}
-)
+
+def burst_layout(bus_bytes: int) -> data.StructLayout:
+    """`more` is the number of beats after the first. `first` and `last` select the bytes of those two."""
+    sizes = {"address": 32 - log_bytes(bus_bytes), "more": LENGTH.width + 1 - log_bytes(bus_bytes)}
+    return data.StructLayout(sizes | {"write": 1, "first": bus_bytes, "last": bus_bytes})
 
 
 class BurstPort(wiring.Signature):
     """As the client sees it. A burst starts on `accepted`. `beat` follows each acknowledged beat by a cycle,
     with a read's `data`, in which unselected bytes are 0; `ended` comes with the last one."""
 
-    def __init__(self) -> None:
+    def __init__(self, bus_bytes: int) -> None:
         super().__init__(
             {
                 "request": Out(1),
-                "burst": Out(BURST),
+                "burst": Out(burst_layout(bus_bytes)),
                 "accepted": In(1),
                 "beat": In(1),
-                "data": In(8 * BUS_BYTES),
+                "data": In(8 * bus_bytes),
                 "ended": In(1),
             }
         )
@@ -43,18 +44,21 @@ class BurstMaster(wiring.Component):
     `error` rises when a beat fails, and there is no further burst.
     """
 
-    bus: Out(WishboneSignature())
-    transfer: In(BurstPort())
-    fetch: In(BurstPort())
-    write_data: In(8 * BUS_BYTES)
-    write_taken: Out(1)
-    error: Out(1)
-
-    def __init__(self) -> None:
-        self.more = Signal(BURST["more"].shape)
-        self.last_select = Signal(BUS_BYTES)
+    def __init__(self, bus_bytes: int) -> None:
+        self.layout = burst_layout(bus_bytes)
+        self.more = Signal(self.layout["more"].shape)
+        self.last_select = Signal(bus_bytes)
         self.fetching = Signal()
-        super().__init__()
+        super().__init__(
+            {
+                "bus": Out(WishboneSignature(bus_bytes=bus_bytes)),
+                "transfer": In(BurstPort(bus_bytes)),
+                "fetch": In(BurstPort(bus_bytes)),
+                "write_data": In(8 * bus_bytes),
+                "write_taken": Out(1),
+                "error": Out(1),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -72,7 +76,7 @@ class BurstMaster(wiring.Component):
         ]
 
         def selected(word: Any, select: Any) -> list[Any]:
-            return [Mux(select[k], word.word_select(k, 8), 0) for k in range(BUS_BYTES)]
+            return [Mux(select[k], word.word_select(k, 8), 0) for k in range(len(select))]
 
         def begin_beat(more: Any, is_last: Any, first: Any, last: Any) -> None:
             m.d.sync += [
@@ -82,7 +86,7 @@ class BurstMaster(wiring.Component):
             ]
 
         with m.If(transfer.accepted | fetch.accepted):
-            burst = BURST(Mux(transfer.request, transfer.burst, fetch.burst))
+            burst = self.layout(Mux(transfer.request, transfer.burst, fetch.burst))
             begin_beat(burst.more, burst.more == 0, burst.first, burst.last)
             m.d.sync += [
                 bus.cyc.eq(1),
@@ -96,7 +100,7 @@ class BurstMaster(wiring.Component):
         with m.Elif(acknowledged & ending):
             m.d.sync += bus.cyc.eq(0)
         with m.Elif(acknowledged):
-            begin_beat(self.more - 1, self.more == 1, (1 << BUS_BYTES) - 1, self.last_select)
+            begin_beat(self.more - 1, self.more == 1, (1 << len(bus.sel)) - 1, self.last_select)
             m.d.sync += bus.adr.eq(bus.adr + 1)
         with m.If(self.write_taken):
             outgoing = delay(m, self.write_data, name="outgoing")

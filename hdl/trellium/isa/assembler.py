@@ -15,7 +15,7 @@ def describe(instruction: Instruction) -> str:
     """The mnemonic and the operands. Those that mean "none" at 0 are left out then."""
     if instruction.operation is None:
         return f"unknown   {instruction.word:#018x}"
-    optional = {"counter", "flag", "drop", "spread", "scalar", "accumulate"}
+    optional = {"channel", "counter", "flag", "drop", "spread", "scalar", "accumulate"}
     shown = [
         o for o in instruction.operation.operands if getattr(instruction, o.name) or o.name not in optional
     ]

@@ -52,6 +52,7 @@ class _Sponge:
     def __init__(self) -> None:
         self.state, self.block, self.full, self.partial_lane = b"", b"", False, b""
         self.output: Iterator[int] = iter(())
+        self.phase = SpongePhase.IDLE
 
     def absorb(self, data: bytes, rate: int, end: int) -> None:
         data = self.partial_lane + data
@@ -108,11 +109,17 @@ class Machine:
         i = Instruction((i.word & ~VALUE.mask) | (value & VALUE.mask))
         if LENGTH in operation.operands and i.length == SPANNED:
             i = Instruction((i.word & ~LENGTH.mask) | self.span << LENGTH.offset)
+        self.channel = i.channel % self.profile.channels
+        self.context.sponge = self.sponge.phase
         self.words = rules.stream_words(operation, i, self.context.log_n)
         for fault, holds in rules.faults(operation, i, self.context, self.words, self.profile).items():
             if holds:
                 raise _Stop(Status.BAD_INSTRUCTION, f"{where}, {i.mnemonic}: {fault}")
         getattr(self, f"_do_{i.mnemonic}")(i)
+
+    @property
+    def sponge(self) -> _Sponge:
+        return self.sponges[self.channel]
 
     @property
     def n(self) -> int:
@@ -167,12 +174,14 @@ class Machine:
     def _do_fence(self, i: Any) -> None:
         """Each instruction is over before the next starts."""
 
+    _do_await = _do_fence
+
     def _do_cancel(self, i: Any) -> None:
         self.retries += 1
         self._clear_units()
 
     def _clear_units(self) -> None:
-        self.sponge, self.context.sponge = _Sponge(), SpongePhase.IDLE
+        self.sponges = [_Sponge() for _ in range(self.profile.channels)]
         self.flags, self.scalar = [False] * (1 << FLAG.width), 0
 
     def _do_modulus(self, i: Any) -> None:
@@ -200,15 +209,15 @@ class Machine:
         self._buffer(i, output=True)[:] = self.scratch[self._span(i, i.length)]
 
     def _do_absorb(self, i: Any) -> None:
-        if self.context.sponge == SpongePhase.IDLE:
-            self.sponge = _Sponge()
+        if self.sponge.phase == SpongePhase.IDLE:
+            self.sponges[self.channel] = _Sponge()
         data = self.scratch[self._span(i, i.length)] + i.value.to_bytes(3, "little")[: i.tail]
         self.sponge.absorb(bytes(data), i.rate * keccak.LANE_BYTES, i.end)
-        self.context.sponge = SpongePhase.ABSORBING if i.end == End.MORE else SpongePhase.SQUEEZING
+        self.sponge.phase = SpongePhase.ABSORBING if i.end == End.MORE else SpongePhase.SQUEEZING
 
     def _squeezed(self, i: Any) -> Iterator[int]:
         if i.last:
-            self.context.sponge = SpongePhase.IDLE
+            self.sponge.phase = SpongePhase.IDLE
         return self.sponge.output
 
     def _unpack(self, i: Any, stream: Any) -> list[int]:
@@ -245,7 +254,7 @@ class Machine:
             self.scratch[span] = data
 
     def _do_encode(self, i: Any) -> None:
-        f = [modular.subtract(i.value, x, self.q) if i.centred else x for x in self._slot(i.d)]
+        f = [i.value - x + self.q * (i.value < x) if i.centred else x for x in self._slot(i.d)]
         self._sink(i, codec.byte_encode(f, i.width))
 
     def _do_squeeze(self, i: Any) -> None:
@@ -343,7 +352,7 @@ class Machine:
         ]
 
     def _do_limit(self, i: Any) -> None:
-        self._multiply(i, self._slot(i.a), [1] * self.n)
+        self._multiply(i, self._slot(i.a), [self.scalar if i.scalar else 1] * self.n)
         self._set_flag(i.flag, max(modular.magnitude(x, self.q) for x in self.slots[i.d]) >= i.value)
 
     def _do_get(self, i: Any) -> None:

@@ -2,16 +2,20 @@
 
 import zlib
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import ClassVar
 
 from ..spec.ntt import ML_DSA_RING, ML_KEM_RING, Ring
 from . import table
+from .table import Unit
 
 WORD_BITS = 24
 HALF_BITS = WORD_BITS // 2
 MIN_LOG_N = 6
 MAX_LOG_N = 11
 FOLDED_LOG_N = 8
+STANDARD_MODULI = (ML_KEM_RING.q, ML_DSA_RING.q)
+CHANNEL_UNITS = (Unit.ABSORB, Unit.UNPACK, Unit.PACK)
 
 
 @dataclass(frozen=True)
@@ -20,23 +24,28 @@ class Profile:
 
     lanes: butterflies working side by side. Each takes one 24-bit word, or two 12-bit halves.
     threads: lane instructions in flight at once, which fill each other's pipeline drains.
+    channels: sponges, each with its own absorber, unpacker and packer.
+    bus_bytes: the width of the DMA's bus.
     banks: pairs of single-port RAMs in the polynomial memory.
     words: the size of the polynomial memory.
     twiddle_rows: the size of the twiddle RAM, in rows of `lanes` words.
     scratch_bytes: the size of the byte scratch RAM.
     queue_depth: instructions that each unit holds, the running one included.
     rings: rings whose twiddles are built in. A program loads those of any other ring.
-    moduli: the only moduli that the lanes know, or None for any, set at run time.
+    moduli: the only moduli that the lanes know, or None for any, set at run time. The standards' two have a
+        smaller multiplier of their own.
     """
 
     name: str
     lanes: int = 4
     threads: int = 2
+    channels: int = 1
+    bus_bytes: int = 4
     banks: int = 4
     words: int = 32768
     twiddle_rows: int = 2048
     scratch_bytes: int = 16384
-    queue_depth: int = 3
+    queue_depth: int = 2
     rings: tuple[Ring, ...] = (ML_KEM_RING, ML_DSA_RING)
     moduli: tuple[int, ...] | None = None
 
@@ -45,7 +54,8 @@ class Profile:
     def __post_init__(self) -> None:
         limits = {
             "lanes": (1, 16),
-            "threads": (1, 1 << table.THREAD.width),
+            "channels": (1, 1 << table.CHANNEL.width),
+            "bus_bytes": (4, 8),
             "banks": (2, 8),
             "words": (self.banks << MAX_LOG_N, 1 << 16),
             "twiddle_rows": ((1 << MAX_LOG_N) // self.lanes, 1 << table.TABLE.width),
@@ -55,6 +65,8 @@ class Profile:
             value = getattr(self, name)
             if value.bit_count() != 1 or not low <= value <= high:
                 raise ValueError(f"{name} must be a power of two from {low} to {high}, not {value}")
+        if not 1 <= self.threads <= 1 << table.THREAD.width:
+            raise ValueError(f"threads must be from 1 to {1 << table.THREAD.width}, not {self.threads}")
         if self.queue_depth < 2:
             raise ValueError(f"queue_depth must be at least 2, not {self.queue_depth}")
         if self.moduli is not None and not (
@@ -70,6 +82,16 @@ class Profile:
         return min(self.lanes, 2)
 
     @property
+    def least_shift(self) -> int:
+        """The fewest bits that a `shift` can drop."""
+        return 10 if self.moduli == STANDARD_MODULI and not self.folded else 0
+
+    @property
+    def wide_shift_limit(self) -> int:
+        """A wide `shift` multiplies by less than this."""
+        return 8 if self.folded else 2 if self.moduli == STANDARD_MODULI else 1 << WORD_BITS
+
+    @property
     def log_lanes(self) -> int:
         return self.lanes.bit_length() - 1
 
@@ -83,9 +105,18 @@ class Profile:
         return min(self.words // words, 1 << table.D.width)
 
     @property
+    def runners(self) -> tuple[tuple[Unit, int], ...]:
+        """For each of the sequencer's queues, its unit, and which of that unit's threads or channels."""
+        first, *others = ([(unit, k) for unit in CHANNEL_UNITS] for k in range(self.channels))
+        threads = [(Unit.LANES, thread) for thread in range(self.threads)]
+        return ((Unit.DMA, 0), *first, *threads, *chain(*others))
+
+    @property
     def queues(self) -> tuple[str, ...]:
-        """The sequencer's queues, in the order of their numbers."""
-        return ("dma", "absorb", "unpack", "pack", *(f"lanes{thread}" for thread in range(self.threads)))
+        return tuple(
+            f"{unit.name.lower()}{number if number or unit == Unit.LANES else ''}"
+            for unit, number in self.runners
+        )
 
     @property
     def activities(self) -> tuple[str, ...]:
@@ -105,13 +136,15 @@ class FoldedProfile(Profile):
 
     lanes: int = field(default=1, init=False)
     threads: int = field(default=1, init=False)
+    channels: int = field(default=1, init=False)
+    bus_bytes: int = field(default=4, init=False)
     banks: int = field(default=1, init=False)
     words: int = field(default=16384, init=False)
     twiddle_rows: int = field(default=1024, init=False)
     scratch_bytes: int = field(default=16384, init=False)
     queue_depth: int = field(default=1, init=False)
     rings: tuple[Ring, ...] = field(default=(ML_KEM_RING, ML_DSA_RING), init=False)
-    moduli: tuple[int, ...] | None = field(default=(ML_KEM_RING.q, ML_DSA_RING.q), init=False)
+    moduli: tuple[int, ...] | None = field(default=STANDARD_MODULI, init=False)
 
     folded: ClassVar[bool] = True
 
@@ -125,6 +158,7 @@ class FoldedProfile(Profile):
 
 TINY = FoldedProfile("tiny")
 FLEX = Profile("flex")
-PROFILES = {profile.name: profile for profile in (TINY, FLEX)}
+FAST = Profile("fast", lanes=16, threads=3, channels=2, bus_bytes=8, twiddle_rows=256, moduli=STANDARD_MODULI)
+PROFILES = {profile.name: profile for profile in (TINY, FLEX, FAST)}
 # Those that `trellium.core` builds.
 PARALLEL_PROFILES = {name: profile for name, profile in PROFILES.items() if not profile.folded}

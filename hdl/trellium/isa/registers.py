@@ -111,7 +111,11 @@ BUFFER_BASE = Register(
     "buffer_base",
     0x40,
     "write",
-    (Field("address", 0, 32, "Any byte address; buffer 0's is a multiple of 4. Ignored while busy"),),
+    (
+        Field(
+            "address", 0, 32, "Any byte address; buffer 0's is at a word of the DMA's bus. Ignored while busy"
+        ),
+    ),
     count=BUFFERS,
     stride=8,
 )

@@ -18,6 +18,7 @@ from .table import (
     ADDRESS,
     ARRAY_BYTES,
     CALL_DEPTH,
+    CHANNEL,
     LENGTH,
     LIST_BYTES,
     ROWS,
@@ -34,9 +35,9 @@ from .table import (
 )
 
 SLOTS = ("d", "a", "b", "c")
-NOT_FOLDED = ("call", "return", "twiddles", "get", "put")
-# On the folded core a wide `shift` takes a `value` below this.
-FOLDED_SHIFT_LIMIT = 8
+# The width and the dropped bits, wide and narrow, of the uniform fields that a sampler can count ahead.
+SCOUTED = ((WORD_BITS, 1), (HALF_BITS, 0))
+NOT_FOLDED = ("call", "return", "twiddles", "get", "put", "await")
 
 
 class SpongePhase(IntEnum):
@@ -55,7 +56,7 @@ class Context:
     log_n: Any = 0
     narrow: Any = 0
     slot_limit: Any = 0
-    sponge: Any = SpongePhase.IDLE
+    sponge: Any = SpongePhase.IDLE  # of the instruction's channel
     calls: Any = 0
 
 
@@ -99,6 +100,8 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
         found["it runs past the scratch RAM"] = i.address + words > profile.scratch_bytes // STREAM_BYTES
     if THREAD in operation.operands:
         found["there is no such thread"] = i.thread >= profile.threads
+    if CHANNEL in operation.operands:
+        found["there is no such channel"] = i.channel >= profile.channels
     if ACCUMULATE in operation.operands:
         found["there is no such way to accumulate"] = i.accumulate > max(Accumulate)
     if WIDTH in operation.operands:
@@ -170,6 +173,10 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
             found["it needs narrow lanes"] = narrow == 0
         case "shift":
             found["the shift is wider than a coefficient"] = too_wide(i.amount)
+            found["the profile cannot shift by so little"] = i.amount < profile.least_shift
+            found["the profile cannot shift so wide a product"] = (narrow == 0) & (
+                i.value >= profile.wide_shift_limit
+            )
         case "get" | "put":
             found["there is no such coefficient"] = (i.value >> context.log_n) != 0
     return found | (folded_faults(name, i, narrow, profile) if profile.folded else {})
@@ -182,11 +189,8 @@ def folded_faults(name: str, i: Any, narrow: Any, profile: Profile) -> dict[str,
     match name:
         case "ring":
             return {f"the folded core's n is {1 << FOLDED_LOG_N}": i.log_n != FOLDED_LOG_N}
-        case "scale":
+        case "scale" | "limit":
             return {"the folded core has no scalar register": i.scalar}
-        case "shift":
-            too_large = (narrow == 0) & (i.value >= FOLDED_SHIFT_LIMIT)
-            return {f"the folded core multiplies wide lanes by less than {FOLDED_SHIFT_LIMIT}": too_large}
         case "ntt" | "intt" | "twist":
             places = built_in_tables(profile).places.items()
             own = [(narrow == ring.paired) & (i.table == rows[name]) for ring, rows in places if name in rows]

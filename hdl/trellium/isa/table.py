@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from .registers import BUFFERS, STATUS_BITS, Status
@@ -22,7 +24,7 @@ class ProgramError(ValueError):
 
 
 class Unit(IntEnum):
-    """Who runs an instruction. Up to LANES, the value is the queue's number."""
+    """Who runs an instruction. Up to LANES, the value is the number of its first queue."""
 
     DMA = 0
     ABSORB = 1
@@ -79,6 +81,8 @@ class Operand:
 
 
 OPCODE = Operand("opcode", 0, 6, "Which instruction")
+# An absorb has no other bit left. So an instruction that has a channel takes two opcodes, 32 apart.
+CHANNEL = Operand("channel", 5, 1, "Which sponge, or which of the units around it")
 COUNTER = Operand("counter", 6, 2, "A counter that is added to `value`, modulo 2^24; 0 for none")
 VALUE = Operand("value", 40, 24, "A number")
 D = Operand("d", 8, 7, "A polynomial slot")
@@ -88,7 +92,7 @@ C = Operand("c", 29, 7, "A polynomial slot")
 THREAD = Operand("thread", 36, 2, "Which of the lanes' queues")
 ACCUMULATE = Operand("accumulate", 38, 2, "Whether slot `c` takes part, and with which sign", Accumulate)
 SPREAD = Operand("spread", 40, 2, "Narrow only: use one coefficient of each pair of `b` for both", Spread)
-SCALAR = Operand("scalar", 22, 1, "1 to use the scalar register in place of `value`")
+SCALAR = Operand("scalar", 22, 1, "1 to multiply `a` by the scalar register, and not by `value` or 1")
 AMOUNT = Operand("amount", 22, 5, "A power of two to divide by, at most a coefficient's width")
 TABLE = Operand("table", 40, 12, "A table's first row in the twiddle RAM, a multiple of its size")
 ADDRESS = Operand("address", 29, 11, "A place in the scratch RAM, in words of 8 bytes")
@@ -107,7 +111,7 @@ SINK = Operand("sink", 26, 2, "Write, compare and set `flag` on a difference, or
 STATUS = Operand("status", 8, STATUS_BITS, "How the program ends", Status)
 TARGET = Operand("target", 8, 15, "An instruction's number")
 OVER = Operand("over", 23, BUFFER.width, "One of the caller's buffers")
-CENTRED = Operand("centred", 28, 1, "Wide only: 1 to pack `value` less each coefficient, modulo q")
+CENTRED = Operand("centred", 28, 1, "Wide only: 1 to pack `value` less each coefficient, plus q if negative")
 DOWN = Operand("down", 27, 1, "1 to round ties down, 0 to round them up")
 WEIGHT = Operand("weight", 8, 7, "How many positions: tau, or at most omega")
 ROWS = Operand("rows", 15, 4, "How many polynomials a hint is for, at most 8")
@@ -136,7 +140,14 @@ class Operation:
     @property
     def mask(self) -> int:
         """The bits that may be set."""
-        return sum(operand.mask for operand in (OPCODE, *self.operands))
+        return reduce(or_, (operand.mask for operand in (OPCODE, *self.operands)))
+
+    def runner_number(self, i: Any) -> Any:
+        return i.thread if THREAD in self.operands else i.channel if CHANNEL in self.operands else 0
+
+    @property
+    def opcodes(self) -> tuple[int, ...]:
+        return (self.opcode, self.opcode | CHANNEL.mask) if CHANNEL in self.operands else (self.opcode,)
 
 
 _NUMBER = (VALUE, COUNTER)
@@ -167,35 +178,33 @@ OPERATIONS = (
               "Copies bytes from offset `value` of a buffer, and fills the last word with zeros",
               writes=("scratch",)),
     Operation("store", Unit.DMA, _TRANSFER, "Copies bytes to offset `value` of a buffer", reads=("scratch",)),
-    Operation("absorb", Unit.ABSORB, (ADDRESS, LENGTH, RATE, TAIL, END, *_NUMBER),
+    Operation("absorb", Unit.ABSORB, (CHANNEL, ADDRESS, LENGTH, RATE, TAIL, END, *_NUMBER),
               "Starts or continues a message. To be padded, it must end in its suffix byte, in the tail",
               reads=("scratch",)),
-    Operation("decode", Unit.UNPACK, (D, ADDRESS, WIDTH, DROP, MAP, FLAG, VALUE),
+    Operation("decode", Unit.UNPACK, (CHANNEL, D, ADDRESS, WIDTH, DROP, MAP, FLAG, VALUE),
               "Cuts bytes into fields. `REDUCE` subtracts q from a field that reaches it, and sets `flag`. "
               "`CENTRE` gives `value` less the field, and sets `flag` if the field is above twice `value`",
               reads=("scratch",), writes=("d",)),
-    Operation("sample", Unit.UNPACK, (D, WIDTH, DROP, MAP, LAST, VALUE),
+    Operation("sample", Unit.UNPACK, (CHANNEL, D, WIDTH, DROP, MAP, LAST, VALUE),
               "The same from the sponge. `REJECT` keeps the fields below `value`, and `SMALL` is FIPS 204's "
               "CoeffFromHalfByte for an eta of `value`. Those two must be `last`",
               writes=("d", "sponge")),
     Operation("twiddles", Unit.UNPACK, (TABLE, ADDRESS, WIDTH), "Decodes a polynomial into the twiddle RAM",
               reads=("scratch",), writes=("table",)),
-    Operation("encode", Unit.PACK, (D, ADDRESS, WIDTH, SINK, FLAG, CENTRED, VALUE),
+    Operation("encode", Unit.PACK, (CHANNEL, D, ADDRESS, WIDTH, SINK, FLAG, CENTRED, VALUE),
               "Packs the low `width` bits of each coefficient of `d`", reads=("d",), writes=("scratch",)),
-    Operation("squeeze", Unit.PACK, (ADDRESS, LENGTH, SINK, FLAG, LAST), "Takes whole words from the sponge",
-              writes=("scratch", "sponge")),
-    Operation("ball", Unit.PACK, (ADDRESS, WEIGHT, LAST),
+    Operation("squeeze", Unit.PACK, (CHANNEL, ADDRESS, LENGTH, SINK, FLAG, LAST),
+              "Takes whole words from the sponge", writes=("scratch", "sponge")),
+    Operation("ball", Unit.PACK, (CHANNEL, ADDRESS, WEIGHT, LAST),
               "FIPS 204's SampleInBall from the sponge, as 256 bytes, each 1 less its coefficient. Must be "
               "`last`",
               writes=("scratch", "sponge")),
     Operation("scatter", Unit.PACK, (ADDRESS, WEIGHT, ROWS, FLAG),
               "HintBitUnpack of the list at byte 256, into 256 bytes with a bit for each row. A malformed "
-              "list "
-              "sets `flag`, and leaves those undefined", writes=("scratch",)),
+              "list sets `flag`, and leaves those undefined", writes=("scratch",)),
     Operation("gather", Unit.PACK, (ADDRESS, WEIGHT, ROWS, FLAG),
               "HintBitPack of 32 bytes for each row, into the list at byte 256. Positions beyond `weight` "
-              "are "
-              "dropped, and set `flag`", writes=("scratch",)),
+              "are dropped, and set `flag`", writes=("scratch",)),
     Operation("ntt", Unit.LANES, _TRANSFORM,
               "Transforms `a` into `d`. Layers write `d` and `c` in turn, and the first must not write `a`",
               reads=("a", "table"), writes=("d", "c")),
@@ -218,19 +227,22 @@ OPERATIONS = (
               "Wide only: FIPS 204's UseHint on `a`, by bit `amount` of `c`. `value` is (q - 1) / gamma2, "
               "below 128",
               reads=("a", "c"), writes=("d",)),
-    Operation("limit", Unit.LANES, (*_ELEMENTWISE, FLAG, VALUE),
+    Operation("limit", Unit.LANES, (*_ELEMENTWISE, SCALAR, FLAG, VALUE),
               "Wide only: d = c ± a, and sets `flag` if a coefficient is `value` or more away from 0",
-              reads=("a", "c"), writes=("d",)),
+              reads=("a", "c", "scalar"), writes=("d",)),
     Operation("get", Unit.LANES, (THREAD, A, *_NUMBER), "Copies coefficient `value` to the scalar register",
               reads=("a",), writes=("scalar",)),
     Operation("put", Unit.LANES, (THREAD, D, *_NUMBER), "Copies the scalar register to coefficient `value`",
               reads=("scalar",), writes=("d",)),
+    Operation("await", Unit.SEQUENCER, (A, B, C), "Waits until these slots are written",
+              reads=("a", "b", "c")),
 )
 # fmt: on
 
 # Opcode 0 stays unknown, so that running into cleared memory stops the core.
 OPCODES = {operation.mnemonic: opcode for opcode, operation in enumerate(OPERATIONS, start=1)}
 BY_MNEMONIC = {operation.mnemonic: operation for operation in OPERATIONS}
+BY_OPCODE = {opcode: operation for operation in OPERATIONS for opcode in operation.opcodes}
 OPERANDS = {OPCODE.name: OPCODE} | {
     operand.name: operand for operation in OPERATIONS for operand in operation.operands
 }
@@ -272,18 +284,14 @@ class Instruction:
     @property
     def operation(self) -> Operation | None:
         """None for an unknown opcode, or where a reserved bit is set."""
-        if not 1 <= self.opcode <= len(OPERATIONS):
-            return None
-        operation = OPERATIONS[self.opcode - 1]
-        return None if self.word & ~operation.mask else operation
+        operation = BY_OPCODE.get(self.opcode)
+        return None if operation is None or self.word & ~operation.mask else operation
 
     @property
     def mnemonic(self) -> str:
         return self.operation.mnemonic if self.operation else "unknown"
 
     @property
-    def queue(self) -> int | None:
-        """An index into `Profile.queues`, or None for what the sequencer does itself."""
-        if self.operation is None or self.operation.unit == Unit.SEQUENCER:
-            return None
-        return self.operation.unit + (self.thread if self.operation.unit == Unit.LANES else 0)
+    def runner(self) -> tuple[Unit, int] | None:
+        """Its unit, and which of that unit's threads or channels."""
+        return (self.operation.unit, self.operation.runner_number(self)) if self.operation else None

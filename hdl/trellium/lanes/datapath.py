@@ -89,6 +89,7 @@ class RowDatapath(wiring.Component):
                 butterfly.modulus.eq(self.modulus),
                 butterfly.modulus.narrow.eq(local_narrow),
                 butterfly.control.eq(routing.control),
+                butterfly.buckets.eq(constant),
                 butterfly.u.eq(Cat(map(gate, keep_u.word_select(lane, 2), halves(u)))),
                 butterfly.v.eq(Mux(routing.put, one, v)),
                 butterfly.w.eq(Cat(map(gate, keep_w.word_select(lane, 2), halves(w)))),
