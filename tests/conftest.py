@@ -17,7 +17,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line(
-        "markers", "every_profile(quick=False): run on each profile; unless quick, a folded one is slow"
+        "markers", "every_profile(quick=False): run on each profile; unless quick, only flex by default"
     )
 
 
@@ -25,7 +25,7 @@ def pytest_generate_tests(metafunc):
     marker = metafunc.definition.get_closest_marker("every_profile")
     if marker and "profile" in metafunc.fixturenames:
         slow = [] if marker.kwargs.get("quick") else [pytest.mark.slow]
-        cases = [pytest.param(each, id=name, marks=slow * each.folded) for name, each in PROFILES.items()]
+        cases = [pytest.param(each, id=name, marks=slow * (each != FLEX)) for name, each in PROFILES.items()]
         metafunc.parametrize("profile", cases)
 
 

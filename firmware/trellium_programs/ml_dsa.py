@@ -82,6 +82,7 @@ class PrivateKey(NamedTuple):
     s1: list[Poly]
     s2: list[Poly]
     t0: list[Poly]
+    packed_t0: list[Bytes]
 
 
 def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]:
@@ -91,16 +92,17 @@ def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]
 
 def public_half(
     p: Program, params: Parameters, rho: Bytes, s1: list[Poly], s2: list[Poly]
-) -> tuple[list[Bytes], list[Poly]]:
-    """Algorithm 6, lines 5 to 8: the public key, and t0."""
+) -> tuple[list[Bytes], list[Poly], list[Bytes]]:
+    """Algorithm 6, lines 5 to 8: the public key, t0, and t0 packed."""
     s1_hat = [p.ntt(f) for f in s1]
-    pk, t0 = [rho], []
+    pk, t0, packed_t0 = [rho], [], []
     for r in range(params.k):
         t = p.intt(p.dot(matrix_row(p, params, rho, r), s1_hat)) + s2[r]
         t1 = p.rescale(t, 1, 1 << D, ties_down=True)
         pk.append(p.encode(t1, T1_BITS))
         t0.append(t - t1 * (1 << D))
-    return pk, t0
+        packed_t0.append(p.encode_low_bits(t, D))
+    return pk, t0, packed_t0
 
 
 def expand_seed(p: Program, params: Parameters) -> tuple[list[Bytes], PrivateKey]:
@@ -115,8 +117,8 @@ def expand_seed(p: Program, params: Parameters) -> tuple[list[Bytes], PrivateKey
         for r in range(params.l + params.k)
     ]
     s1, s2 = s[: params.l], s[params.l :]
-    pk, t0 = public_half(p, params, rho, s1, s2)
-    return pk, PrivateKey(rho, key, p.shake256(pk).read(HASH_BYTES), s1, s2, t0)
+    pk, t0, packed_t0 = public_half(p, params, rho, s1, s2)
+    return pk, PrivateKey(rho, key, p.shake256(pk).read(HASH_BYTES), s1, s2, t0, packed_t0)
 
 
 def read_sk(p: Program, params: Parameters) -> PrivateKey:
@@ -129,12 +131,9 @@ def read_sk(p: Program, params: Parameters) -> PrivateKey:
         for _ in range(params.l + params.k)
     ]
     p.check(out_of_range, Status.BAD_PRIVATE_KEY, declassify=True)
-    t0 = [p.decode_centred(sk.read(packed(D)), D, 1 << (D - 1)) for _ in range(params.k)]
-    return PrivateKey(p.declassify(rho), key, tr, s[: params.l], s[params.l :], t0)
-
-
-def encode_t0(p: Program, t0: list[Poly]) -> list[Bytes]:
-    return [p.encode(f, D, top=1 << (D - 1)) for f in t0]
+    packed_t0 = [sk.read(packed(D)) for _ in range(params.k)]
+    t0 = [p.decode_centred(data, D, 1 << (D - 1)) for data in packed_t0]
+    return PrivateKey(p.declassify(rho), key, tr, s[: params.l], s[params.l :], t0, packed_t0)
 
 
 def message_inputs(p: Program) -> list[Input]:
@@ -155,7 +154,7 @@ def encode_w1(p: Program, params: Parameters, w1: list[Poly]) -> list[Bytes]:
 
 
 def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list[Input] | Input) -> None:
-    """Algorithm 7. The low bits of w - c s2 are checked as w0 - c s2, which passes and fails alike."""
+    """Algorithm 7. The low bits of w - c s2 are taken about w1, which passes and fails alike."""
     s1_hat, s2_hat, t0_hat = ([p.ntt(f) for f in vector] for vector in (sk.s1, sk.s2, sk.t0))
     a_hat = [matrix_row(p, params, sk.rho, r) for r in range(params.k)]
     mu = representative(p, sk.tr, message)
@@ -172,9 +171,8 @@ def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list
         masks = (p.shake256(mask_seed, Nonce(attempt.index + r, 2)) for r in range(params.l))
         y = [p.decode_centred(mask, params.z_bits, params.gamma1) for mask in masks]
         y_hat = [p.ntt(f) for f in y]
-        w = [p.intt(p.dot(row, y_hat)) for row in a_hat]
-        w1 = [p.bucket(f, params.buckets) for f in w]
-        w0 = [f - high * arc for f, high in zip(w, w1, strict=True)]
+        w_hat = [p.dot(row, y_hat) for row in a_hat]
+        w1 = [p.bucket(p.intt(f), params.buckets) for f in w_hat]
         c_tilde = p.declassify(commitment_hash(p, params, mu, encode_w1(p, params, w1)))
         c_hat = p.ntt(p.in_ball(p.shake256(c_tilde), params.tau))
 
@@ -182,7 +180,10 @@ def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list
             return p.intt(p.multiply(f_hat, c_hat))
 
         # The check that fails most often goes first.
-        r0 = [require_below(w0[i] - times_c(s2_hat[i]), params.gamma2 - params.beta) for i in range(params.k)]
+        r = []
+        for i in range(params.k):
+            r.append(p.intt(w_hat[i] - p.multiply(s2_hat[i], c_hat)))
+            require_below(r[i] - w1[i] * arc, params.gamma2 - params.beta)
         z = [require_below(y[i] + times_c(s1_hat[i]), params.gamma1 - params.beta) for i in range(params.l)]
         packed_z = [p.encode(f, params.z_bits, top=params.gamma1) for f in z]
         moved = []
@@ -192,7 +193,7 @@ def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list
                 ct0 = require_below(ct0, params.gamma2)
             # Adding c t0 moves the high bits by one at most, and there is an even number of them. So the sum
             # of the old and the new is odd just where MakeHint is 1.
-            moved.append(w1[i] + p.bucket((r0[i] + w1[i] * arc) + ct0, params.buckets))
+            moved.append(w1[i] + p.bucket(r[i] + ct0, params.buckets))
         h = p.encode_hint(moved, params.omega, too_many=(too_many := attempt.flag()))
         attempt.again_if(too_many, declassify=True)
 
@@ -235,15 +236,15 @@ def keygen(p: Program, params: Parameters) -> None:
     pk, sk = expand_seed(p, params)
     small = [p.encode(f, params.s_bits, top=params.eta) for f in sk.s1 + sk.s2]
     p.output("pk", params.pk_bytes).write(*pk)
-    p.output("sk", params.sk_bytes).write(sk.rho, sk.key, sk.tr, *small, *encode_t0(p, sk.t0))
+    p.output("sk", params.sk_bytes).write(sk.rho, sk.key, sk.tr, *small, *sk.packed_t0)
 
 
 def public_key(p: Program, params: Parameters) -> None:
     """The public key of an expanded private key, once its tr and t0 are found to match."""
     sk = read_sk(p, params)
-    pk, t0 = public_half(p, params, sk.rho, sk.s1, sk.s2)
-    computed = [p.shake256(pk).read(HASH_BYTES), *encode_t0(p, t0)]
-    p.check(p.differs(computed, [sk.tr, *encode_t0(p, sk.t0)]), Status.BAD_PRIVATE_KEY, declassify=True)
+    pk, _, packed_t0 = public_half(p, params, sk.rho, sk.s1, sk.s2)
+    computed = [p.shake256(pk).read(HASH_BYTES), *packed_t0]
+    p.check(p.differs(computed, [sk.tr, *sk.packed_t0]), Status.BAD_PRIVATE_KEY, declassify=True)
     p.output("pk", params.pk_bytes).write(*pk)
 
 

@@ -1,7 +1,5 @@
 """Builds, cached by content outside the source tree."""
 
-import hashlib
-import os
 import shutil
 import sys
 import time
@@ -9,27 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
-Ingredient = str | bytes | Path
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("TRELLIUM_CACHE") or user_cache_path("trellium")).absolute()
-
-
-def digest(ingredients: Iterable[Ingredient]) -> str:
-    """A path stands for the contents of that file, or of every file in that folder."""
-    total = hashlib.sha256()
-    for ingredient in ingredients:
-        if isinstance(ingredient, Path):
-            files = sorted(ingredient.rglob("*")) if ingredient.is_dir() else [ingredient]
-            parts = [file.read_bytes() for file in files if not file.is_dir() and file.suffix != ".pyc"]
-        else:
-            parts = [ingredient.encode() if isinstance(ingredient, str) else ingredient]
-        for part in parts:
-            total.update(hashlib.sha256(part).digest())
-    return total.hexdigest()[:20]
+from trellium.cache import Ingredient, cache_root, digest
 
 
 def cached(name: str, ingredients: Iterable[Ingredient], build: Callable[[Path], None], doing: str) -> Path:

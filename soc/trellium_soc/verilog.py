@@ -30,7 +30,9 @@ def core_verilog(profile: Profile) -> Path:
     # The builder and the model have no say in the gateware.
     package = Path(trellium.__file__).parent
     sources = [
-        file for file in sorted(package.rglob("*.py")) if file.parent.name != "isa" or file.stem in SHARED
+        file
+        for file in sorted(package.rglob("*.py"))
+        if "isa" not in file.relative_to(package).parts or file.stem in SHARED
     ]
     ingredients: list[Ingredient] = [*sources, Path(__file__), repr(profile), version("amaranth")]
     return cached("core", ingredients, build, f"Generating the {profile.name} core") / f"{MODULE}.v"

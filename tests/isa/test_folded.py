@@ -62,7 +62,7 @@ def test_another_ring_is_refused():
     ("step", "reason"),
     [
         (lambda p, f: p.scale_by_coefficient(f, f, 0), "`get`: the folded core has no such instruction"),
-        (lambda p, f: p.rescale(f, 8, 16), "`shift`: .* by less than 8"),
+        (lambda p, f: p.rescale(f, 8, 16), "numerators below 8"),
     ],
 )
 def test_what_the_folded_core_leaves_out_is_refused(step, reason):

@@ -1,8 +1,6 @@
 """A program's inputs and outputs."""
 
-from collections.abc import Callable
-
-from .emitter import Emitter, Index, chunks, extremes
+from .emitter import Emitter, Index, Turn, chunks, extremes
 from .graph import Bytes
 from .image import BufferSpec
 from .table import ProgramError
@@ -15,7 +13,7 @@ class _Buffer:
         self._position = 0
         self._touched = bytearray(spec.length)
 
-    def stream(self, step: int, turn: Callable[[Bytes, dict[str, int]], None]) -> None:
+    def stream(self, step: int, turn: Turn) -> None:
         """See `Emitter.stream`."""
         if not self.spec.streamed:
             raise ProgramError(f"{self.spec.name} has a fixed length, so it is read or written, not streamed")

@@ -272,13 +272,23 @@ class Program(Emitter):
             self.require_public(source.message, "the time that rejection sampling takes")
         return self._unpack(source, width, bound, map=Map.REJECT, value=bound, drop=width - bits)
 
+    def encode_low_bits(self, f: Poly, width: int) -> Bytes:
+        """BitPack of what Power2Round leaves when it drops `width` bits, straight from the whole of `f`."""
+        self._require_wide("a centred field")
+        top = -(-self.q >> width) << width | 1 << width - 1
+        if top >> self.layout.coefficient_bits:
+            raise ProgramError(f"the modulus {self.q} leaves no room above it for {width} low bits")
+        return self._encode(f, width, centred=1, value=top)
+
     def encode(self, f: Poly, width: int, *, top: int | None = None) -> Bytes:
         """ByteEncode, of each coefficient modulo 2^width. Given `top` it is BitPack, of `top` less each."""
+        if top is None:
+            return self._encode(f, width)
+        self._require_wide("a centred field")
+        return self._encode(f, width, centred=1, value=top % self.q)
+
+    def _encode(self, f: Poly, width: int, **centred: Any) -> Bytes:
         self._require_width(width)
-        centred: dict[str, Any] = {}
-        if top is not None:
-            self._require_wide("a centred field")
-            centred = {"centred": 1, "value": top % self.q}
         result = self.new_bytes(self.layout.ring.n * width // 8)
         self.emit("encode", d=f.slot, address=result, width=width, **centred)
         return result
@@ -295,7 +305,15 @@ class Program(Emitter):
             )
         if f.slot.bound <= 2:
             return self.scale(f, largest)
+        if not self.layout.narrow and numerator >= (limit := self.profile.wide_shift_limit):
+            raise ProgramError(f"profile {self.profile.name} rescales wide lanes by numerators below {limit}")
         amount = denominator.bit_length() - 1
+        if (missing := self.profile.least_shift - amount) > 0:
+            if (f.slot.bound - 1) << missing >= self.q:
+                raise ProgramError(
+                    f"profile {self.profile.name} cannot divide such coefficients by {denominator}"
+                )
+            f, amount = f * (1 << missing), amount + missing
         return self._polynomial("shift", largest + 1, a=f, value=numerator, amount=amount, down=ties_down)
 
     def bucket(self, f: Poly, buckets: int) -> Poly:

@@ -14,6 +14,8 @@ from .table import COUNTER, LENGTH, SPAN_BYTES, VALUE, ProgramError
 
 # The most that one instruction moves: whole words, within its length field.
 CHUNK_BYTES = 1 << (LENGTH.width - 1)
+# One turn of a stream, given room for its bytes, and the operands of a transfer at their offset.
+Turn = Callable[[Bytes, dict[str, Any]], list[Node]]
 
 
 @dataclass(frozen=True)
@@ -196,19 +198,21 @@ class Emitter:
     @cached_property
     def stream_regions(self) -> list[Bytes]:
         """Two take turns, so that one is on the bus while the other is with the sponge."""
-        return [self.new_bytes(SPAN_BYTES, secret=True) for _ in range(2)]
+        return self.new_bytes(2 * SPAN_BYTES, secret=True).split(SPAN_BYTES)
 
-    def stream(self, buffer: int, step: int, turn: Callable[[Bytes, dict[str, int]], None]) -> None:
-        """Walks a buffer of any length, `step` bytes at a time. `turn` gets room for them, and the operands
-        of a transfer at their offset."""
-        counter, top, end = self._free_counter(), Block(), Block()
-        self._follow(top, Node("set", {"into": counter}))
+    def stream(self, buffer: int, step: int, turn: Turn) -> None:
+        """Walks a buffer of any length, `step` bytes at a time."""
+        counter = self._free_counter()
+        loop = [Node("set", {"into": counter})]
         for number, region in enumerate(self.stream_regions * (1 if step == SPAN_BYTES else 2)):
             offset = {"counter": counter, "value": number * step}
-            self._follow(Block(), Node("span", {"over": buffer, "target": end} | offset))
-            turn(region, {"buffer": buffer} | offset)
-        stepping = Node("set", {"into": counter, "counter": counter, "value": offset["value"] + step})
-        self._follow(end, stepping, Node("jump", {"target": top, "value": 1}))
+            loop += [Node("span", {"over": buffer} | offset), *turn(region, {"buffer": buffer} | offset)]
+        loop.append(Node("set", {"into": counter, "counter": counter, "value": offset["value"] + step}))
+        loop.append(Node("jump", {"target": 1, "value": 1}))
+        for node in (node for node in loop if node.mnemonic == "span"):
+            node.operands["target"] = len(loop)
+        first = next(node for node in loop if node.message)
+        self.emit(first.mnemonic, first.extra, **first.operands).loop = loop
 
     def redirect(self, data: Bytes, **operands: Any) -> None:
         """Sends bytes that were just encoded or squeezed to another place, or to the comparator, instead."""

@@ -80,13 +80,15 @@ class Node:
     """An instruction. `operands` are numbers, values (`address` is `Bytes`), or for `target` a `Block`.
 
     `extra` is what it uses beyond its operands: a table, the scalar register, a message. A load of the
-    program's own data has that in `constant`.
+    program's own data has that in `constant`. A stream is scheduled as its first use of the sponge, and then
+    gives way to its `loop`, whose targets count from its own start.
     """
 
     mnemonic: str
     operands: dict[str, Any]
     extra: dict[str, Storage] = field(default_factory=dict)
     constant: bytes = b""
+    loop: list["Node"] = field(default_factory=list)
 
     @property
     def operation(self) -> Operation:
@@ -112,8 +114,12 @@ class Node:
 
     @property
     def is_exit(self) -> bool:
-        """Whether the rest of its block may be skipped."""
-        return self.mnemonic in ("check", "branch")
+        """Whether the rest of its block may be skipped, or it has to come before that."""
+        return self.mnemonic in ("check", "branch", "await")
+
+    @property
+    def stores(self) -> bool:
+        return any(node.mnemonic == "store" for node in (self, *self.loop))
 
     def reads(self) -> list[Storage]:
         names = [*self.operation.reads, "sponge"]
@@ -135,7 +141,7 @@ class Node:
     @property
     def is_effect(self) -> bool:
         """Whether it matters even if nothing reads what it writes."""
-        return self.mnemonic == "store" or not self.writes()
+        return self.stores or not self.writes()
 
 
 @dataclass(eq=False)
@@ -175,7 +181,7 @@ class Dependencies:
             for storage in node.reads():
                 readers[storage].append(number)
             # Nothing reaches the bus until every check has passed, and checks keep their order.
-            if node.mnemonic == "store":
+            if node.stores:
                 earlier |= checks
             if node.is_exit:
                 earlier |= {check for check in checks if check < number}

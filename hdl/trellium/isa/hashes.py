@@ -6,7 +6,7 @@ from typing import Any
 
 from ..spec.keccak import LANE_BYTES, LANES, STATE_BYTES, HashFunction
 from .buffers import Input, Output
-from .emitter import Emitter, Index, chunks, extremes
+from .emitter import Emitter, Index, Turn, chunks, extremes
 from .graph import Bytes, Message, Node, Storage
 from .table import SPAN_BYTES, SPANNED, STREAM_BYTES, VALUE, End, ProgramError
 
@@ -67,12 +67,13 @@ class Hash:
         return self
 
     def _stream(self, source: Input, rate: int) -> None:
-        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
-            self._emitter.emit("load", address=region, length=SPANNED, **transfer)
-            self._emitter.emit("absorb", {"sponge": self.message}, address=region, length=SPANNED, rate=rate)
+        def turn(region: Bytes, transfer: dict[str, Any]) -> list[Node]:
+            spanned = {"address": region, "length": SPANNED}
+            absorb = Node("absorb", spanned | {"rate": rate}, {"sponge": self.message})
+            return [Node("load", spanned | transfer), absorb]
 
         source.stream(SPAN_BYTES, turn)
-        self._streamed = True
+        self._streamed, self._last = True, None
 
     def _count(self, length: int) -> None:
         for loop in self._emitter.loops[len(self._loops) :]:
@@ -139,12 +140,7 @@ class Hash:
     def write_to(self, output: Output) -> None:
         """Fills a streamed output. Nothing can be read after it."""
         sponge = self.output(final=True)
-
-        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
-            self._emitter.emit("squeeze", sponge, address=region, length=SPANNED)
-            self._emitter.emit("store", address=region, length=SPANNED, **transfer)
-
-        output.stream(SPAN_BYTES, turn)
+        output.stream(SPAN_BYTES, self._squeezing(SPANNED, SPANNED))
         # Some read has to be the last, and free the sponge.
         self._emitter.emit(
             "squeeze", sponge, address=self._emitter.new_bytes(STREAM_BYTES), length=STREAM_BYTES
@@ -155,13 +151,14 @@ class Hash:
         streamed output, and then once more. Returns that last state, which starts with the next block."""
         self._close(End.SAVE)
         self.read(STATE_BYTES)
-
-        def turn(region: Bytes, transfer: dict[str, Any]) -> None:
-            self._emitter.emit("squeeze", {"sponge": self.message}, address=region, length=STATE_BYTES)
-            self._emitter.emit("store", address=region, length=self._function.rate, **transfer)
-
-        output.stream(self._function.rate, turn)
+        output.stream(self._function.rate, self._squeezing(STATE_BYTES, self._function.rate))
         return self._state()
+
+    def _squeezing(self, squeezed: int, stored: int) -> Turn:
+        return lambda region, transfer: [
+            Node("squeeze", {"address": region, "length": squeezed}, {"sponge": self.message}),
+            Node("store", {"address": region, "length": stored} | transfer),
+        ]
 
     def _state(self) -> Bytes:
         state = self.read(STATE_BYTES)

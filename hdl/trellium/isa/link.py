@@ -1,47 +1,73 @@
 """From a program's blocks to its image: fuse, schedule, allocate, encode."""
 
-from .graph import Block, Bytes, Flag, Storage, all_nodes
+from itertools import accumulate
+
+from .graph import Block, Bytes, Storage, all_nodes
 from .image import BufferSpec, Image
+from .ordering.draft import Draft
+from .ordering.serial import order_serially
 from .profile import Profile
 from .resample import resample_to_fit
 from .rings import RingLayout
+from .rotate import rotate_attempts
 from .rules import folded_faults
-from .search import Search
-from .serial import SerialSearch
-from .simplify import simplify
-from .table import FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, Instruction, ProgramError, Unit
+from .simplify import drop_unused, fuse_scaled_norms, simplify
+from .table import CHANNEL, FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, THREAD, Instruction, ProgramError
 
 
 def link(
     blocks: list[Block], buffers: list[BufferSpec], profile: Profile, layout: RingLayout | None
 ) -> Image:
     simplify(blocks)
+    if layout and not profile.folded:
+        fuse_scaled_norms(blocks, layout)
+        rotate_attempts(blocks)
+        drop_unused(blocks)
     if layout:
         resample_to_fit(blocks, layout.slots)
     _close_messages(blocks)
-    nodes = all_nodes(blocks)
-    if len(nodes) > 1 << TARGET.width:
-        raise ProgramError(f"the program has {len(nodes)} instructions, and the limit is {1 << TARGET.width}")
-    draft = (SerialSearch if profile.folded else Search)(blocks, profile, layout).best()
-    bookings, starts, lives, places = draft.bookings, draft.starts, draft.lives, draft.places
-    flags = [storage for storage in lives if isinstance(storage, Flag)]
+    if (count := len(all_nodes(blocks))) > 1 << TARGET.width:
+        raise _too_long(count)
+    draft = _order(blocks, profile, layout)
+    bookings, places = draft.bookings, draft.places
+    flags = dict.fromkeys(b.node.operands["flag"] for b in bookings if "flag" in b.node.operands)
     if len(flags) >= 1 << FLAG.width:
         raise ProgramError(f"the program uses {len(flags)} flags, and there are {(1 << FLAG.width) - 1}")
     places |= {flag: number for number, flag in enumerate(flags, start=1)}
 
+    numbers = list(accumulate((len(booking.node.loop) or 1 for booking in bookings), initial=0))
+    if numbers[-1] > 1 << TARGET.width:
+        raise _too_long(numbers[-1])
+    starts = {block: numbers[start] for block, start in draft.starts.items()}
     constants = b""
     instructions = []
-    for booking in bookings:
-        operands = {name: _resolve(value, places, starts) for name, value in booking.node.operands.items()}
-        if booking.queue >= Unit.LANES:
-            operands["thread"] = booking.queue - Unit.LANES
-        if booking.node.constant:
-            operands["value"] = len(bookings) * INSTRUCTION_BYTES + len(constants)
-            constants += booking.node.constant + bytes(-len(booking.node.constant) % STREAM_BYTES)
-        instructions.append(Instruction.of(booking.node.mnemonic, **operands))
+    for booking, number in zip(bookings, numbers, strict=False):
+        for node in booking.node.loop or [booking.node]:
+            operands = {name: _resolve(value, places, starts) for name, value in node.operands.items()}
+            for operand in {THREAD, CHANNEL}.intersection(node.operation.operands):
+                operands[operand.name] = profile.runners[booking.queue][1]
+            if booking.node.loop and "target" in operands:
+                operands["target"] += number
+            if node.constant:
+                operands["value"] = numbers[-1] * INSTRUCTION_BYTES + len(constants)
+                constants += node.constant + bytes(-len(node.constant) % STREAM_BYTES)
+            instructions.append(Instruction.of(node.mnemonic, **operands))
     if profile.folded:
         _require_folded(instructions, profile, layout)
     return Image(profile, tuple(instructions), tuple(buffers), constants)
+
+
+def _order(blocks: list[Block], profile: Profile, layout: RingLayout | None) -> Draft:
+    if profile.folded:
+        return order_serially(blocks, profile, layout)
+    # Importing Numba takes longer than the folded core's whole search.
+    from .ordering.parallel import ParallelSearch
+
+    return ParallelSearch(blocks, profile, layout).best()
+
+
+def _too_long(count: int) -> ProgramError:
+    return ProgramError(f"the program has {count} instructions, and the limit is {1 << TARGET.width}")
 
 
 def _require_folded(instructions: list[Instruction], profile: Profile, layout: RingLayout | None) -> None:

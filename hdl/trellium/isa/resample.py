@@ -1,26 +1,13 @@
 """Where memory is short, a loop samples a polynomial again in each round, and does not keep it."""
 
 from collections import defaultdict
-from itertools import accumulate
 
-from .allocate import lifetimes
-from .graph import Block, Node, Slot, Storage, all_nodes
-from .schedule import Booking
-from .search import lay_out, loops_of
+from .graph import Block, Node, Storage, all_nodes
+from .ordering.allocate import lifetimes, most_alive
+from .ordering.draft import Draft
 
 # Slots that are left for the scheduler to run ahead with.
 SPARE_SLOTS = 2
-
-
-def _most_alive(blocks: list[Block]) -> int:
-    """In the source's order."""
-    bookings, starts = lay_out(blocks, [[Booking(node, 0, 0, 0) for node in block.nodes] for block in blocks])
-    changes = [0] * (len(bookings) + 1)
-    for storage, life in lifetimes(bookings, loops_of(bookings, starts)).items():
-        if isinstance(storage, Slot):
-            changes[life.first] += 1
-            changes[life.last + 1] -= 1
-    return max(accumulate(changes))
 
 
 def _movable(blocks: list[Block]) -> list[tuple[list[Node], Node]]:
@@ -58,7 +45,7 @@ def _movable(blocks: list[Block]) -> list[tuple[list[Node], Node]]:
 
 def resample_to_fit(blocks: list[Block], slots: int) -> None:
     """Moves as few as it can, evenly spread, so that the sponge has work while the lanes have."""
-    excess = _most_alive(blocks) + SPARE_SLOTS - slots
+    excess = most_alive(lifetimes(Draft.unordered(blocks))) + SPARE_SLOTS - slots
     if excess <= SPARE_SLOTS:
         return
     movable = _movable(blocks)
