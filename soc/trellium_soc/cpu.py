@@ -25,7 +25,7 @@ def write_full_cpu(folder: Path) -> Path:
 def write_trimmed_cpu(folder: Path, code_limit: int) -> Path:
     """RV32I with no CSRs or interrupts, for code below `code_limit`. A trap jumps to TRAP_ADDRESS.
 
-    It is the `minimal` variant with a few nets tied off, so that synthesis removes a third of it.
+    It is the `minimal` variant with a few nets tied off, so that synthesis removes all that serves them.
     """
     width = (code_limit - 1).bit_length()
     target = "BranchPlugin_jumpInterface_payload"

@@ -18,9 +18,12 @@ COMBINATIONAL_BLOCK = re.compile(r"^assign .*?;$|^always @\(\*\) begin$.*?^end$"
 
 
 def _repeatable(verilog: str) -> str:
-    """LiteX's comments hold the date, and it takes combinational blocks from sets, in an order that depends
-    on how many signals the process made before. Either would defeat the build cache."""
-    verilog = re.sub(r"(?m)^//.*\n", "", verilog)
+    """LiteX's comments hold the date and earlier SoCs, and it takes combinational blocks from sets, in an
+    order that depends on how many signals the process made before.
+
+    Either would defeat the build cache.
+    """
+    verilog = re.sub(r"(?ms)^//.*?\n|^/\*$.*?^\*/\n", "", verilog)
     blocks = iter(sorted(COMBINATIONAL_BLOCK.findall(verilog)))
     return COMBINATIONAL_BLOCK.sub(lambda _: next(blocks), verilog)
 
@@ -68,5 +71,5 @@ def write_project(profile: Profile, board: Board, folder: Path) -> None:
         soc.platform.build(soc, build_dir=".", build_name="soc", run=False)
     (folder / "soc.v").write_text(_repeatable((folder / "soc.v").read_text()))
     # LiteX names the top module's file by its whole path, and the folder will move.
-    for script in (*folder.glob("*.tcl"), *folder.glob("*.ys")):
+    for script in folder.glob("*.tcl"):
         script.write_text(script.read_text().replace(f"{folder.resolve()}/", ""))

@@ -68,6 +68,8 @@ def on_ulx3s(profile: Profile, folder: Path) -> SoC:
     soc.crg = PllClock(
         ECP5PLL(), platform.request("clk25"), 25e6, ULX3S.clock_hz, platform.request("user_btn", 1)
     )
+    # As in LiteX's own target, this keeps the board's ESP32 from resetting the FPGA.
+    soc.comb += platform.request("wifi_gpio0").eq(1)
     return soc
 
 

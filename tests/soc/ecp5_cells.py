@@ -23,7 +23,7 @@ _STORAGE = """
 module block_ram #(
     parameter WIDTH_A = 18, WIDTH_B = 18, MODE_A = "NORMAL", MODE_B = "NORMAL"
 ) (
-    input clock, enable_a, enable_b, write_a, write_b, reset_a, reset_b,
+    input clock, enable_a, enable_b, write_a, write_b,
     input [13:0] address_a, address_b,
     input [35:0] in_a, in_b,
     output reg [35:0] out_a, out_b
@@ -58,19 +58,19 @@ module block_ram #(
         new_a = read(WIDTH_A, address_a);
         new_b = read(WIDTH_B, address_b);
         if (enable_a)
-            out_a <= reset_a ? 0 : !write_a ? (old_a == new_a ? old_a : old_a ^ new_a ^ 36'h5a5a5a5a5) :
+            out_a <= !write_a ? (old_a == new_a ? old_a : old_a ^ new_a ^ 36'h5a5a5a5a5) :
                 MODE_A == "NORMAL" ? out_a : MODE_A == "WRITETHROUGH" ? new_a : old_a;
         if (enable_b)
-            out_b <= reset_b ? 0 : !write_b ? (old_b == new_b ? old_b : old_b ^ new_b ^ 36'h5a5a5a5a5) :
+            out_b <= !write_b ? (old_b == new_b ? old_b : old_b ^ new_b ^ 36'h5a5a5a5a5) :
                 MODE_B == "NORMAL" ? out_b : MODE_B == "WRITETHROUGH" ? new_b : old_b;
     end
 endmodule
 """
 
 _CONTENTS = [f"INITVAL_{row:02X}" for row in range(64)]
-# The model knows only these values, and one clock for both ports.
-_FIXED = {"REGMODE_A": "NOREG", "REGMODE_B": "NOREG", "RESETMODE": "SYNC", "ASYNC_RESET_RELEASE": "SYNC"}
-_FIXED |= {"CSDECODE_A": "0b000", "CSDECODE_B": "0b000", "CLKAMUX": "CLKA", "CLKBMUX": "CLKB", "GSR": "AUTO"}
+# The model knows only these values, and one clock for both ports, and no reset.
+_FIXED = {"REGMODE_A": "NOREG", "REGMODE_B": "NOREG", "GSR": "DISABLED"}
+_FIXED |= {"CSDECODE_A": "0b000", "CSDECODE_B": "0b000", "CLKAMUX": "CLKA", "CLKBMUX": "CLKB"}
 
 
 def _port(p):
@@ -81,6 +81,7 @@ def _port(p):
 BLOCK_RAM = f"""{_STORAGE}
 module DP16KD({_port("A")}, {_port("B")});
     parameter DATA_WIDTH_A = 18, DATA_WIDTH_B = 18, WRITEMODE_A = "NORMAL", WRITEMODE_B = "NORMAL";
+    parameter RESETMODE = "SYNC", ASYNC_RESET_RELEASE = "SYNC";
     parameter {", ".join(f'{name} = "{value}"' for name, value in _FIXED.items())};
     parameter [319:0] {", ".join(f"{name} = 0" for name in _CONTENTS)};
     localparam [20479:0] CONTENTS = {{{", ".join(reversed(_CONTENTS))}}};
@@ -90,12 +91,14 @@ module DP16KD({_port("A")}, {_port("B")});
         for (integer k = 0; k < 2048; k++) storage.bytes[k] = CONTENTS[k / 2 * 20 + k % 2 * 9 +: 9];
     end
 
+    always @(posedge CLKA) if (RSTA || RSTB) $fatal;
+
     // With 36 bits, A only writes and B only reads, and each borrows the other's pins.
     wire [35:0] out_a, out_b;
     assign {{{_pins("DOB", 18)}, {_pins("DOA", 18)}}} =
         DATA_WIDTH_B == 36 ? out_b : {{out_b[17:0], out_a[17:0]}};
     block_ram #(DATA_WIDTH_A, DATA_WIDTH_B, WRITEMODE_A, WRITEMODE_B) storage(
-        CLKA | CLKB, CEA, CEB, WEA, WEB, RSTA, RSTB, {{{_pins("ADA", 14)}}}, {{{_pins("ADB", 14)}}},
+        CLKA | CLKB, CEA, CEB, WEA, WEB, {{{_pins("ADA", 14)}}}, {{{_pins("ADB", 14)}}},
         {{{_pins("DIB", 18)}, {_pins("DIA", 18)}}}, {{18'd0, {_pins("DIB", 18)}}}, out_a, out_b
     );
 endmodule

@@ -11,12 +11,12 @@ from kyber_py.ml_kem import ML_KEM_512
 from hdl.bench import Bench
 from soc import ecp5_cells
 from trellium.entropy.oscillators import RING_NAME
-from trellium.isa.profile import FLEX, TINY
+from trellium.isa.profile import PROFILES, TINY
 from trellium.isa.registers import Status
 from trellium_host.device import Device
 from trellium_host.ml_kem import MlKem
 from trellium_programs import SCHEMES
-from trellium_soc.boards import ICEBREAKER
+from trellium_soc.boards import ICEBREAKER, ULX3S
 from trellium_soc.builds import ice40
 from trellium_soc.layout import Layout
 from trellium_soc.simulator import Simulator
@@ -75,16 +75,24 @@ def test_a_cell_that_is_mapped_wrongly_is_caught(edit):
 
 
 @pytest.mark.slow
-def test_the_flex_core_on_ecp5(tmp_path):
+@pytest.mark.parametrize("profile", ULX3S.profiles)
+def test_the_core_on_ecp5(tmp_path, profile):
+    profile = PROFILES[profile]
     models = [MODELS / "lattice" / name for name in ("common_sim.vh", "ccu2c_sim.vh")]
     cells = tmp_path / "cells.v"
     includes = "".join(f'`include "{model.name}"\n' for model in models)
     cells.write_text(includes + ecp5_cells.MULTIPLIER + ecp5_cells.BLOCK_RAM)
     options = ["-DNO_INCLUDES", "-MAKEFLAGS", "OPT_FAST=-O0"]
-    check_known_answers(Bench(FLEX, [core_netlist("ecp5", FLEX), cells, *models], options))
+    check_known_answers(Bench(profile, [core_netlist("ecp5", profile), cells, *models], options))
 
 
 class IcebreakerNetlist(Simulator):
+    def __init__(self, folder):
+        # Verilator cannot ask whether an input floats, and none does.
+        self.models = folder / ICE40_MODELS.name
+        self.models.write_text(ICE40_MODELS.read_text().replace(" || CLOCK_ENABLE === 1'bz", ""))
+        super().__init__(TINY)
+
     def _build_library(self, profile, vcd):
         project = project_folder(profile, ICEBREAKER)
         # A ring would never settle, so its stages become constants.
@@ -93,15 +101,15 @@ class IcebreakerNetlist(Simulator):
             Path(__file__).with_name("icebreaker_pins.v"),
             as_verilog(ice40.netlist_of(project), "soc", edits),
         ]
-        sources += [ICE40_MODELS, HARNESS / "harness.cpp", *sorted(HARNESS.glob("*.h"))]
+        sources += [self.models, HARNESS / "harness.cpp", *sorted(HARNESS.glob("*.h"))]
         options = harness_options(ICEBREAKER, Layout.read(project / "layout.json"))
         return verilate("simulator", "soc", sources, [*options, *ICE40_OPTIONS, "-CFLAGS", "-DNETLIST"])
 
 
 @pytest.mark.slow
-def test_the_whole_icebreaker_starts_from_its_flash_image():
+def test_the_whole_icebreaker_starts_from_its_flash_image(tmp_path):
     ek, dk = ML_KEM_512._keygen_internal(bytes(32), bytes(32))
     product = ice40.build(ICEBREAKER, TINY)
-    with IcebreakerNetlist(TINY) as board:
+    with IcebreakerNetlist(tmp_path) as board:
         board.program_flash(product.files[product.bitstream])
         assert Device(TINY, board).outputs(MlKem("ML-KEM-512", TINY).keygen(bytes(64))) == (ek, dk)

@@ -3,13 +3,14 @@ from dataclasses import replace
 import pytest
 from migen import Signal
 
-from trellium.isa.profile import FLEX
+from trellium.isa.profile import FLEX, PROFILES
 from trellium_host.device import Device
 from trellium_host.errors import DeviceError
 from trellium_host.ml_kem import MlKem
 from trellium_programs import SCHEMES
-from trellium_soc.soc_cache import simulation_folder
-from trellium_soc.soc_files import write_simulation
+from trellium_soc.boards import BOARDS, ICEBREAKER
+from trellium_soc.soc_cache import project_folder, simulation_folder
+from trellium_soc.soc_files import write_project, write_simulation
 from trellium_soc.tools import BuildError, run_tool
 
 
@@ -41,13 +42,22 @@ def test_dma_moves_a_word_a_cycle_while_the_cpu_polls(simulator, device):
     assert words <= busy < 1.3 * words
 
 
-@pytest.mark.parametrize("earlier_signals", [0, 1, 3])
-def test_the_soc_is_generated_the_same_each_time(tmp_path, earlier_signals):
-    """Otherwise its content could not be the key of the simulator's build."""
+@pytest.mark.parametrize("earlier_signals", [0, 3])
+@pytest.mark.parametrize(
+    ("write", "cached", "board"),
+    [
+        *((write_simulation, simulation_folder, board) for board in (None, ICEBREAKER)),
+        *((write_project, project_folder, board) for board in BOARDS.values()),
+    ],
+)
+def test_a_soc_is_generated_the_same_each_time(tmp_path, earlier_signals, write, cached, board):
+    """Otherwise its content could not be the key of the long builds that follow."""
+    profile = PROFILES[board.profiles[0]] if board else FLEX
     for _ in range(earlier_signals):
         Signal()
-    write_simulation(FLEX, None, tmp_path)
-    assert (tmp_path / "soc.v").read_text() == (simulation_folder(FLEX, None) / "soc.v").read_text()
+    write(profile, board, tmp_path)
+    for file in tmp_path.glob("*.v"):
+        assert file.read_text() == (cached(profile, board) / file.name).read_text()
 
 
 def test_a_missing_tool_is_named(tmp_path, monkeypatch):

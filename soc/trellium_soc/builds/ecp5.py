@@ -10,10 +10,12 @@ from trellium.isa.profile import Profile
 from ..boards import Board
 from ..entropy import NEXTPNR_OPTIONS
 from ..soc_cache import project_folder
-from ..synthesis import ECP5_DEVICE, NETLIST, PLACER, run_nextpnr, synthesise, yowasp
+from ..synthesis import ECP5_DEVICE, NETLIST, run_nextpnr, synthesise, yowasp
 from ..tools import BuildError, run_tool
 from .product import ROM_CONTENTS, Product, design_files, firmware_for, rom_contents
 
+# The clock is easy to meet, so cells are spread out, which shortens routing. So does the second router.
+ROUTER = ("--placer-heap-beta", "0.6", "--placer-heap-timingweight", "20", "--router", "router2")
 BLOCK_RAM_CONTENTS = re.compile(rb"^\.bram_init \d+\n([\s0-9a-f]*)", re.MULTILINE)
 
 
@@ -48,7 +50,7 @@ def build(board: Board, profile: Profile) -> Product:
     project = project_folder(profile, board)
     firmware = firmware_for(profile, project)
     netlist = synthesise("ecp5", "soc", design_files(project)) / NETLIST
-    options = [*ECP5_DEVICE, *PLACER, *NEXTPNR_OPTIONS, "--lpf", "soc.lpf", "--textcfg", "soc.config"]
+    options = [*ECP5_DEVICE, *ROUTER, *NEXTPNR_OPTIONS, "--lpf", "soc.lpf", "--textcfg", "soc.config"]
     routed = run_nextpnr("ecp5", netlist, options, project / "soc.lpf")
     placeholder = (project / ROM_CONTENTS).read_bytes()
     name = f"{board.name}.bit"

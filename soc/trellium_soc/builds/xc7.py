@@ -38,9 +38,9 @@ def _run_once(tool: str, files: Files, run: Callable[[Path], None], *settings: s
     return cached(tool, ingredients, build, f"Placing and routing with {tool}")
 
 
-def _figures(pattern: str, report: Path) -> list[float]:
-    if found := re.findall(pattern, report.read_text(errors="replace")):
-        return [float(figure) for figure in found]
+def _figure(pattern: str, report: Path) -> float:
+    if found := re.search(pattern, report.read_text(errors="replace")):
+        return float(found[1])
     raise BuildError(f"{report} lacks a figure that the build reports")
 
 
@@ -48,10 +48,10 @@ def _with_vivado(board: Board, files: Files) -> Product:
     command = ["vivado", "-mode", "batch", "-source", "soc.tcl"]
     folder = _run_once("vivado", files, lambda folder: run_tool(command, folder))
     timing, usage = folder / "soc_timing.rpt", folder / "soc_utilization_place.rpt"
-    slack_ns = _figures(r"WNS\(ns\).*\n[-\s]+\n\s*(-?[\d.]+)", timing)[0]
+    slack_ns = _figure(r"WNS\(ns\).*\n[-\s]+\n\s*(-?[\d.]+)", timing)
     if slack_ns >= 0 and b"All user specified timing constraints are met" not in timing.read_bytes():
         raise BuildError(f"the design misses a hold or pulse-width constraint: see {timing}")
-    used = {name: _figures(rf"\| {site}\*? +\| +([\d.]+)", usage)[0] for name, site in VIVADO_SITES.items()}
+    used = {name: _figure(rf"\| {site}\*? +\| +([\d.]+)", usage) for name, site in VIVADO_SITES.items()}
     fmax_mhz = 1e3 / (1e9 / board.clock_hz - slack_ns)
     return Product({BITSTREAM: (folder / BITSTREAM).read_bytes()}, used, AVAILABLE, BITSTREAM, fmax_mhz)
 
@@ -77,8 +77,10 @@ def _with_openxc7(board: Board, files: Files) -> Product:
         run_tool(["xc7frames2bit", *part, "--frm_file", "soc.frames", "--output_file", BITSTREAM], folder)
 
     folder = _run_once("nextpnr-xilinx", files, run, str(chip), str(database))
-    # The log gives the figure after placement, and then after routing.
-    fmax_mhz = _figures(r"Max frequency for clock +'.*sys_clk.*': ([\d.]+) MHz", folder / "nextpnr.log")[-1]
+    # The log gives each clock's figure after placement, and then after routing.
+    log = (folder / "nextpnr.log").read_text(errors="replace")
+    by_clock = dict(re.findall(r"Max frequency for clock +'(.*)': ([\d.]+) MHz", log))
+    fmax_mhz = min(map(float, by_clock.values()), default=0.0)
     bitstream = (folder / BITSTREAM).read_bytes()
     return Product({BITSTREAM: bitstream}, xc7_usage(folder), AVAILABLE, BITSTREAM, fmax_mhz)
 
