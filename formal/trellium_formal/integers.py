@@ -13,7 +13,7 @@ from .netlist import Bit, Netlist, outputs, parameter
 from .proof import PROVEN, Proof, Verdict
 
 TIME_LIMIT_MILLISECONDS = 120_000
-ONE_BIT_CELLS = ("$eq", "$not", "$and", "$reduce_bool", "$logic_not")
+ONE_BIT_CELLS = ("$eq", "$not", "$and", "$or", "$reduce_bool", "$logic_not")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ class IntegerCircuit:
     """A feed-forward netlist as exact integer terms. A register is its input a cycle earlier.
 
     `inputs` has, for each port and number of cycles ago, its fields from the lowest, each with its width. A
-    cell or a register that this does not know is an error, as is a look at an input at any other time.
+    cell or a register that this does not know is an error, as is a look at an input at any other time. A
+    register that is named among them is cut out, and is an input too.
     """
 
     def __init__(self, netlist: Netlist, inputs: dict[tuple[str, int], list[tuple[Term, int]]]) -> None:
@@ -92,6 +93,9 @@ class IntegerCircuit:
         for name, cell in netlist.cells.items():
             (port,) = outputs(cell)
             self.sources |= {bit: (name, place) for place, bit in enumerate(cell["connections"][port])}
+        for name, _ in inputs:
+            if name not in netlist.ports and name in netlist.names:
+                self.sources |= {bit: (name, place) for place, bit in enumerate(netlist.bits(name))}
 
     def read(self, bits: list[Bit], ago: int = 0) -> Term:
         """The bits as an unsigned number."""
@@ -111,7 +115,7 @@ class IntegerCircuit:
         return total
 
     def _field(self, source: str, start: int, width: int, ago: int) -> Term:
-        if source in self.netlist.ports:
+        if source not in self.netlist.cells:
             total, at = Term.constant(0), 0
             for term, size in self.inputs[source, ago]:
                 low, high = max(start, at), min(start + width, at + size)
@@ -157,6 +161,6 @@ class IntegerCircuit:
         if kind in ONE_BIT_CELLS and len(ports["Y"]) == 1:
             left, right = known(ports["A"]), known(ports.get("B", []))
             if left is not None and right is not None:
-                truths = (left == right, not left & 1, left & right & 1, left, not left)
+                truths = (left == right, not left & 1, left & right & 1, (left | right) & 1, left, not left)
                 return Term.constant(int(bool(truths[ONE_BIT_CELLS.index(kind)])))
         raise ValueError(f"{source}, a {kind}, has no integer form here")

@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from trellium.codec.collector import Collector
-from trellium.codec.fields import FORMAT, FieldMapper, FieldPacker
+from trellium.codec.fields import FORMAT, FieldMapper, FieldPacker, count_ones
 from trellium.codec.gearbox import Cutter, Joiner
 from trellium.codec.scout import CELLS, Scout
 from trellium.codec.sink import ScratchSink
@@ -220,7 +220,10 @@ class Scouting(Harness):
             fields = self.past(gate(dut.valid, one_hot_select(cases)), 2)
             self.check("a word's fields", sum(dut.accepted[:CELLS]) == fields, dut.accepted[CELLS:] == 0)
         found = inside["found"]
-        self.check("they are counted", found == self.past(sum(dut.accepted))[:5], found <= 16)
+        self.check("they are counted", found == self.past(count_ones(dut.accepted)), found <= 16)
+        # The solver is much quicker with one word than with a new one in each cycle.
+        bits = self.fixed(len(dut.accepted))
+        self.check("ones are counted", count_ones(bits) == sum(bits))
 
         total = Signal(MAX_LOG_N + 1)
         reached = Signal()
