@@ -23,6 +23,8 @@ INCLUDED = (".h", ".vh")
 VERILATOR_OPTIONS = (
     *("--cc", "--exe", "--build", "-o", LIBRARY),
     *("-O3", "--x-assign", "fast", "--x-initial", "fast", "--noassert", "--no-timing"),
+    # Verilator 5.006 makes a & b & ~c & ~d of a & b & ~(c & d), where the four are bits of two vectors.
+    "-fno-const-bit-op-tree",
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-COMBDLY", "--timescale", "1ns/1ps"),
     *("--output-split", "60000", "--output-split-cfuncs", "2000"),
     *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"),
