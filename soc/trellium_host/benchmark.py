@@ -20,7 +20,6 @@ MESSAGE_BYTES = 32
 # The first of these that fits in the arena twice.
 HASHED_BYTES = (100_000, 10_000)
 # What a Wishbone transfer moves. The gateware's own constant would cost an import of Amaranth.
-BUS_BYTES = 4
 # A first-time signature's cycles hardly vary, but a failed attempt's depend on which check stops it.
 LEAST_FIRST_TIME_SIGNATURES = 2
 LEAST_FAILED_ATTEMPTS = 30
@@ -163,5 +162,5 @@ def measure_hash(device: Device, function: Sha3, runs: int, seeds: Random) -> Ha
         runs=runs,
         message_bytes=size,
         cycles_per_byte=round(call_cycles / size, 4),
-        limit_cycles_per_byte=round(max(1 / BUS_BYTES, ROUNDS / function.rate), 4),
+        limit_cycles_per_byte=round(max(1 / device.profile.bus_bytes, ROUNDS / function.rate), 4),
     )

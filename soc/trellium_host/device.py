@@ -11,7 +11,7 @@ from trellium_soc.protocol import JOB, Command, Function, Job, Report, Span
 from trellium_soc.simulator import Simulator
 
 from .arena import DirectArena, LinkedArena, Memory
-from .batch import WORD_BYTES, Batch
+from .batch import Batch
 from .calls import Call, Result
 from .errors import DeviceError, InputError
 from .link import Link, NoSessionError, Transport
@@ -71,7 +71,7 @@ class Device:
     @property
     def room(self) -> int:
         """The longest buffer that a call with no other can have."""
-        return (self.arena_size - JOB.size) // WORD_BYTES * WORD_BYTES
+        return (self.arena_size - JOB.size) // self.profile.bus_bytes * self.profile.bus_bytes
 
     def seed(self, seed: bytes | None = None) -> None:
         """Mixes a seed into the generator. The operating system's is, before a session's first draw."""
@@ -110,7 +110,7 @@ class Device:
         results: list[Result] = []
         while len(results) < len(calls):
             waiting = calls[len(results) :]
-            batch = Batch([*waiting[:warm_up], *waiting], self.arena_size)
+            batch = Batch([*waiting[:warm_up], *waiting], self.arena_size, self.profile.bus_bytes)
             if len(batch.jobs) <= warm_up:
                 raise InputError(
                     f"the buffers do not fit in the device's {self.arena_size:,} bytes of free RAM"

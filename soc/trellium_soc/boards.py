@@ -24,5 +24,5 @@ ICEBREAKER = Board(
     "icebreaker", 12_000_000, ("tiny",), 300_000, ("--board", "ice40_generic", "--write-flash")
 )
 ULX3S = Board("ulx3s", 50_000_000, ("flex", "tiny"), 100_000, ("--board", "ulx3s"))
-ARTY = Board("arty", 50_000_000, ("flex", "tiny"), 100_000, ("--board", "arty_a7_100t"))
+ARTY = Board("arty", 50_000_000, ("flex", "fast", "tiny"), 100_000, ("--board", "arty_a7_100t"))
 BOARDS = {board.name: board for board in (ICEBREAKER, ULX3S, ARTY)}

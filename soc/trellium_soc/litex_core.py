@@ -1,5 +1,6 @@
 """The core as a LiteX peripheral."""
 
+from collections.abc import Mapping
 from types import SimpleNamespace
 
 from litex.gen import LiteXModule, Reduce
@@ -47,22 +48,23 @@ class DmaGuard(LiteXModule):
     LiteX's interconnect would hang on a hole, or acknowledge it after a timeout with made-up data.
     """
 
-    def __init__(self, bus: SoCBusHandler) -> None:
-        self.from_core = wishbone.Interface(bursting=True)
-        self.to_bus = wishbone.Interface(bursting=True)
+    def __init__(self, bus: SoCBusHandler, bus_bytes: int, bursts: bool) -> None:
+        self.from_core = wishbone.Interface(data_width=8 * bus_bytes, address_width=32, bursting=True)
+        self.to_bus = wishbone.Interface(data_width=8 * bus_bytes, address_width=32, bursting=True)
+        self._bursts = bursts
         self._handler = bus
 
     def do_finalize(self) -> None:
         # Only now is the memory map complete.
         core, handler = self.from_core, self._handler
         memories = [handler.regions[name] for name in handler.slaves if handler.regions[name].cached]
-        hits = [region.decoder(handler)(core.adr) & (("w" in region.mode) | ~core.we) for region in memories]
+        hits = [region.decoder(core)(core.adr) & (("w" in region.mode) | ~core.we) for region in memories]
         requested = core.cyc & core.stb
         allowed, refused = Signal(), Signal()
         self.sync += refused.eq(requested & ~allowed & ~refused)
         self.comb += [
             allowed.eq(Reduce("OR", hits)),
-            core.connect(self.to_bus, omit={"cyc", "ack", "err"}),
+            core.connect(self.to_bus, omit={"cyc", "ack", "err", *([] if self._bursts else ["cti"])}),
             self.to_bus.cyc.eq(core.cyc & allowed),
             # A bursting RAM acknowledges a cycle ahead, even a word past its own end.
             core.ack.eq(self.to_bus.ack & requested & allowed),
@@ -71,9 +73,9 @@ class DmaGuard(LiteXModule):
 
 
 class Trellium(LiteXModule):
-    def __init__(self, profile: Profile, bus: SoCBusHandler) -> None:
+    def __init__(self, profile: Profile, bus: SoCBusHandler, bursts: bool) -> None:
         self.registers = wishbone.Interface()
-        self.guard = DmaGuard(bus)
+        self.guard = DmaGuard(bus, profile.bus_bytes, bursts)
         self.activity = Signal(len(profile.activities))
         # LiteX takes an interrupt from `ev.irq`. The core has its own enable and acknowledge.
         self.ev = SimpleNamespace(irq=Signal())
@@ -81,11 +83,24 @@ class Trellium(LiteXModule):
         self.specials += core_instance(self.registers, self.guard.from_core, self.ev.irq, self.activity)
 
 
-def add_trellium(soc: SoC, profile: Profile) -> Trellium:
-    """Adds the core's registers, DMA and interrupt to a SoC, under the name `trellium`."""
-    soc.trellium = core = Trellium(profile, soc.bus)
+def add_trellium(
+    soc: SoC, profile: Profile, memories: Mapping[str, wishbone.Interface] | None = None
+) -> Trellium:
+    """Adds the core's registers, DMA and interrupt to a SoC, under the name `trellium`.
+
+    The DMA is a master of the SoC's bus, whatever its width. With `memories`, it goes straight to those ports
+    instead: one as wide as the DMA for each of the SoC's memories, by name.
+    """
+    # LiteX's converter to a wider bus garbles bursts.
+    bursts = bool(memories) or soc.bus.data_width <= 8 * profile.bus_bytes
+    soc.trellium = core = Trellium(profile, soc.bus, bursts)
     soc.bus.add_slave("trellium", core.registers, SoCRegion(size=REGION_BYTES, cached=False))
-    soc.bus.add_master("trellium", core.guard.to_bus)
+    dma = core.guard.to_bus
+    if memories:
+        slaves = [(soc.bus.regions[name].decoder(dma), port) for name, port in memories.items()]
+        core.decoder = wishbone.Decoder(dma, slaves)
+    else:
+        soc.bus.add_master("trellium", dma)
     soc.irq.add("trellium")
     soc.platform.add_source(str(core_verilog(profile)))
     return core

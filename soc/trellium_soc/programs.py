@@ -35,7 +35,7 @@ def _program_in_c(name: str, image: Image) -> list[str]:
     words = [f"{word:#010x}," for (word,) in struct.iter_unpack("<I", code + bytes(-len(code) % 4))]
     extents = [f"{spec.length}{' | TRELLIUM_BUFFER_EXTENT_OUTPUT' * spec.output}" for spec in image.buffers]
     return [
-        f"static const uint32_t {name}_code[] = {{",
+        f"static const _Alignas({image.profile.bus_bytes}) uint32_t {name}_code[] = {{",
         *(f"    {' '.join(words[start : start + 8])}" for start in range(0, len(words), 8)),
         "};",
         # The driver reads this on every call, so it starts a cache line.

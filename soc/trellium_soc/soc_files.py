@@ -8,7 +8,6 @@ from pathlib import Path
 from random import Random
 
 from trellium.isa.profile import Profile
-from trellium.wishbone import BUS_BYTES
 
 from . import targets
 from .boards import ICEBREAKER, ULX3S, Board
@@ -65,7 +64,7 @@ def write_project(profile: Profile, board: Board, folder: Path) -> None:
         soc = targets.on_arty(profile, folder)
     if isinstance(soc, FullSoC):
         random = Random(0)
-        soc.rom.mem.init = [random.getrandbits(8 * BUS_BYTES) for _ in range(soc.rom.mem.depth)]
+        soc.rom.mem.init = [random.getrandbits(soc.rom.mem.width) for _ in range(soc.rom.mem.depth)]
     _gather(soc, folder)
     with chdir(folder):
         soc.platform.build(soc, build_dir=".", build_name="soc", run=False)

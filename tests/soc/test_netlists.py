@@ -18,6 +18,7 @@ from trellium_host.ml_kem import MlKem
 from trellium_programs import SCHEMES
 from trellium_soc.boards import ICEBREAKER, ULX3S
 from trellium_soc.builds import ice40
+from trellium_soc.builds.product import synthesise_soc
 from trellium_soc.layout import Layout
 from trellium_soc.simulator import Simulator
 from trellium_soc.simulator_build import HARNESS, harness_options, verilate
@@ -99,7 +100,7 @@ class IcebreakerNetlist(Simulator):
         edits = f"setparam -set LUT_INIT 0 c:*{RING_NAME}*; rename soc fpga"
         sources = [
             Path(__file__).with_name("icebreaker_pins.v"),
-            as_verilog(ice40.netlist_of(project), "soc", edits),
+            as_verilog(synthesise_soc("ice40", project) / NETLIST, "soc", edits),
         ]
         sources += [self.models, HARNESS / "harness.cpp", *sorted(HARNESS.glob("*.h"))]
         options = harness_options(ICEBREAKER, Layout.read(project / "layout.json"))

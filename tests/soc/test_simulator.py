@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from migen import Signal
 
-from trellium.isa.profile import FLEX, PROFILES
+from trellium.isa.profile import FAST, FLEX, PROFILES
 from trellium_host.device import Device
 from trellium_host.errors import DeviceError
 from trellium_host.ml_kem import MlKem
@@ -32,13 +32,14 @@ def test_firmware_for_another_profile_is_refused(simulator):
         Device(replace(FLEX, name="other"), simulator)
 
 
-def test_dma_moves_a_word_a_cycle_while_the_cpu_polls(simulator, device):
-    kem = MlKem("ML-KEM-1024", FLEX)
+@pytest.mark.parametrize("profile", [FLEX, pytest.param(FAST, marks=pytest.mark.slow)], ids=["flex", "fast"])
+def test_dma_moves_a_word_a_cycle_while_the_cpu_polls(simulator, device, profile):
+    kem = MlKem("ML-KEM-1024", profile)
     simulator.start_recording()
     device.call(kem.keygen(bytes(64))).checked()
-    busy = sum(word >> FLEX.activities.index("bus") & 1 for word in simulator.stop_recording())
-    image = SCHEMES[kem.name].build("keygen", FLEX)
-    words = (len(image.code) + sum(spec.length for spec in image.buffers)) // 4
+    busy = sum(word >> profile.activities.index("bus") & 1 for word in simulator.stop_recording())
+    image = SCHEMES[kem.name].build("keygen", profile)
+    words = (len(image.code) + sum(spec.length for spec in image.buffers)) // profile.bus_bytes
     assert words <= busy < 1.3 * words
 
 

@@ -10,9 +10,9 @@ from trellium.isa.profile import Profile
 from ..boards import Board
 from ..entropy import NEXTPNR_OPTIONS
 from ..soc_cache import project_folder
-from ..synthesis import ECP5_DEVICE, NETLIST, run_nextpnr, synthesise, yowasp
+from ..synthesis import ECP5_DEVICE, NETLIST, run_nextpnr, yowasp
 from ..tools import BuildError, run_tool
-from .product import ROM_CONTENTS, Product, design_files, firmware_for, rom_contents
+from .product import ROM_CONTENTS, Product, firmware_for, rom_contents, synthesise_soc
 
 # The clock is easy to meet, so cells are spread out, which shortens routing. So does the second router.
 ROUTER = ("--placer-heap-beta", "0.6", "--placer-heap-timingweight", "20", "--router", "router2")
@@ -49,11 +49,11 @@ def pack(configuration: Path, placeholder: bytes, contents: bytes) -> bytes:
 def build(board: Board, profile: Profile) -> Product:
     project = project_folder(profile, board)
     firmware = firmware_for(profile, project)
-    netlist = synthesise("ecp5", "soc", design_files(project)) / NETLIST
+    netlist = synthesise_soc("ecp5", project) / NETLIST
     options = [*ECP5_DEVICE, *ROUTER, *NEXTPNR_OPTIONS, "--lpf", "soc.lpf", "--textcfg", "soc.config"]
     routed = run_nextpnr("ecp5", netlist, options, project / "soc.lpf")
     placeholder = (project / ROM_CONTENTS).read_bytes()
     name = f"{board.name}.bit"
-    bitstream = pack(routed.folder / "soc.config", placeholder, rom_contents(firmware, project))
+    bitstream = pack(routed.folder / "soc.config", placeholder, rom_contents(firmware, profile, project))
     files = {name: bitstream, "firmware.bin": firmware}
     return Product(files, routed.used, routed.available, name, routed.fmax_mhz)

@@ -11,10 +11,10 @@ from ..boards import Board
 from ..entropy import NEXTPNR_OPTIONS
 from ..small.memory_map import FLASH_OFFSET
 from ..soc_cache import project_folder
-from ..synthesis import ICE40_DEVICE, NETLIST, run_nextpnr, synthesise, yowasp
+from ..synthesis import ICE40_DEVICE, NETLIST, run_nextpnr, yowasp
 from ..tools import run_tool
 from .ice40_timing import longest_dsp_path_ns
-from .product import Product, design_files, firmware_for
+from .product import Product, firmware_for, synthesise_soc
 
 ERASED = b"\xff"
 
@@ -27,14 +27,10 @@ def _pack(configuration: Path) -> bytes:
         return Path(scratch, "soc.bin").read_bytes()
 
 
-def netlist_of(project: Path) -> Path:
-    return synthesise("ice40", "soc", design_files(project)) / NETLIST
-
-
 def build(board: Board, profile: Profile) -> Product:
     project = project_folder(profile, board)
     firmware = firmware_for(profile, project)
-    netlist = netlist_of(project)
+    netlist = synthesise_soc("ice40", project) / NETLIST
     options = [*ICE40_DEVICE, *NEXTPNR_OPTIONS, "--freq", f"{board.clock_hz / 1e6:g}"]
     options += ["--pcf", "soc.pcf", "--asc", "soc.asc", "--sdf", "soc.sdf"]
     routed = run_nextpnr("ice40", netlist, options, project / "soc.pcf")

@@ -13,9 +13,9 @@ from ..boards import Board
 from ..cache import Ingredient, cached
 from ..entropy import NEXTPNR_OPTIONS
 from ..soc_cache import project_folder
-from ..synthesis import NETLIST, synthesise, xc7_usage
+from ..synthesis import NETLIST, xc7_usage
 from ..tools import BuildError, run_tool
-from .product import ROM_CONTENTS, Product, design_files, firmware_for, rom_contents
+from .product import ROM_CONTENTS, Product, firmware_for, rom_contents, synthesise_soc
 
 PART = "xc7a100tcsg324-1"
 AVAILABLE = {"lut": 63_400, "ff": 126_800, "dsp": 240, "bram36": 135}
@@ -67,7 +67,7 @@ def _with_openxc7(board: Board, files: Files) -> Product:
     database = _setting("PRJXRAY_DB_DIR") / "artix7"
 
     def run(folder: Path) -> None:
-        synthesis = synthesise("xc7", "soc", design_files(folder))
+        synthesis = synthesise_soc("xc7", folder)
         shutil.copy(synthesis / "stat.json", folder)
         inputs: list[str | Path] = ["--chipdb", chip, "--json", synthesis / NETLIST, "--xdc", "soc.xdc"]
         options = [*NEXTPNR_OPTIONS, "--freq", f"{board.clock_hz / 1e6:g}", "--timing-allow-fail"]
@@ -96,9 +96,9 @@ def build(board: Board, profile: Profile) -> Product:
     files = {
         file.name: file.read_bytes() for file in sorted(project.iterdir()) if file.suffix in PROJECT_SUFFIXES
     }
-    files[ROM_CONTENTS] = rom_contents(firmware, project)
+    files[ROM_CONTENTS] = rom_contents(firmware, profile, project)
     if router := find_router():
         product = router(board, files)
     else:
-        product = Product({}, xc7_usage(synthesise("xc7", "soc", design_files(project))), AVAILABLE)
+        product = Product({}, xc7_usage(synthesise_soc("xc7", project)), AVAILABLE)
     return replace(product, files={**files, "firmware.bin": firmware, **product.files})
