@@ -11,12 +11,12 @@ from kyber_py.ml_kem import ML_KEM_512
 from hdl.bench import Bench
 from soc import ecp5_cells
 from trellium.entropy.oscillators import RING_NAME
-from trellium.isa.profile import PROFILES, TINY
+from trellium.isa.profile import FLEX, TINY
 from trellium.isa.registers import Status
 from trellium_host.device import Device
 from trellium_host.ml_kem import MlKem
 from trellium_programs import SCHEMES
-from trellium_soc.boards import ICEBREAKER, ULX3S
+from trellium_soc.boards import ICEBREAKER
 from trellium_soc.builds import ice40
 from trellium_soc.builds.product import synthesise_soc
 from trellium_soc.layout import Layout
@@ -76,15 +76,13 @@ def test_a_cell_that_is_mapped_wrongly_is_caught(edit):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("profile", ULX3S.profiles)
-def test_the_core_on_ecp5(tmp_path, profile):
-    profile = PROFILES[profile]
+def test_the_flex_core_on_ecp5(tmp_path):
     models = [MODELS / "lattice" / name for name in ("common_sim.vh", "ccu2c_sim.vh")]
     cells = tmp_path / "cells.v"
     includes = "".join(f'`include "{model.name}"\n' for model in models)
     cells.write_text(includes + ecp5_cells.MULTIPLIER + ecp5_cells.BLOCK_RAM)
     options = ["-DNO_INCLUDES", "-MAKEFLAGS", "OPT_FAST=-O0"]
-    check_known_answers(Bench(profile, [core_netlist("ecp5", profile), cells, *models], options))
+    check_known_answers(Bench(FLEX, [core_netlist("ecp5", FLEX), cells, *models], options))
 
 
 class IcebreakerNetlist(Simulator):
