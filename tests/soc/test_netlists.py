@@ -67,7 +67,7 @@ def test_the_tiny_core_on_ice40():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "edit", ["setparam -set B_REG 0 c:*product.low*", "setparam -set INIT_0 0 t:SB_RAM40_4K"]
+    "edit", ["setparam -set B_REG 0 c:*product.low* t:SB_MAC16 %i", "setparam -set INIT_0 0 t:SB_RAM40_4K"]
 )
 def test_a_cell_that_is_mapped_wrongly_is_caught(edit):
     bench = Bench(TINY, [core_netlist("ice40", TINY, edit), ICE40_MODELS], ICE40_OPTIONS)
