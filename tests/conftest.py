@@ -13,6 +13,7 @@ VECTORS = Path(__file__).parents[2] / "shared" / "vectors"
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the long sweeps")
+    parser.addoption("--record-cycles", action="store_true", help="rewrite tests/host/cycles.json")
 
 
 def pytest_configure(config):

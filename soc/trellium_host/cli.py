@@ -22,6 +22,7 @@ from .commands import (
     prove,
     run,
     sign,
+    usage,
     verify,
 )
 from .commands.target import add_port
@@ -30,7 +31,7 @@ from .errors import DeviceError, InputError
 
 # A command is a module: its docstring is the help, and it has `add_arguments(parser)` and `main(arguments)`.
 COMPUTING = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, run)
-COMMANDS = (*COMPUTING, area, build, prove)
+COMMANDS = (*COMPUTING, usage, area, build, prove)
 
 
 class Parser(argparse.ArgumentParser):

@@ -21,12 +21,17 @@ from .synthesis import (
 from .verilog import MODULE, core_verilog
 
 TARGET_MHZ = 75
+# A core with more lanes fills most of the chip, and would take hours to route.
+MAX_ROUTED_LANES = 8
+PLACED_TARGET_MHZ = 60
 
 
-def measure_ecp5(verilog: Path) -> dict[str, Any]:
-    options = [*ECP5_DEVICE, *PLACER, "--out-of-context", "--freq", str(TARGET_MHZ)]
-    routed = run_nextpnr("ecp5", synthesise("ecp5", MODULE, [verilog]) / NETLIST, options)
-    return routed.used | {"fmax_mhz": round(routed.fmax_mhz, 1), "routed": True}
+def measure_ecp5(verilog: Path, route: bool) -> dict[str, Any]:
+    options = [*ECP5_DEVICE, *PLACER, "--out-of-context", "--freq"]
+    options += [str(TARGET_MHZ)] if route else [str(PLACED_TARGET_MHZ), "--no-route"]
+    result = run_nextpnr("ecp5", synthesise("ecp5", MODULE, [verilog]) / NETLIST, options)
+    fmax_mhz = result.fmax_mhz if route else result.placed_fmax_mhz
+    return result.used | {"fmax_mhz": round(fmax_mhz, 1), "routed": route}
 
 
 def measure_ice40(verilog: Path) -> dict[str, int]:
@@ -49,7 +54,7 @@ def measure_area(profile: Profile) -> dict[str, Any]:
     verilog = core_verilog(profile)
     return {
         "xc7": xc7_usage(synthesise("xc7", MODULE, [verilog], "-noiopad")),
-        "ecp5": measure_ecp5(verilog),
+        "ecp5": measure_ecp5(verilog, route=profile.lanes <= MAX_ROUTED_LANES),
         "gate_equivalents": measure_gate_equivalents(verilog),
         "ice40": measure_ice40(verilog) if profile.name in ICEBREAKER.profiles else None,
     }

@@ -1,11 +1,15 @@
 """The schemes' programs, built for a profile: as C for the library, and their sizes for the host."""
 
 import json
+import os
 import struct
 from collections.abc import Hashable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import repeat
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,7 @@ from . import c_text
 from .c_text import define, header, identifier, source
 from .cache import cached
 
+MAX_JOBS = 8
 # The parameters that a family's C struct holds beside its programs.
 C_PARAMETERS = {"sha3": ("rate", "suffix")}
 
@@ -28,6 +33,7 @@ class Entry:
     number: int
     lengths: dict[str, int]
     parameters: dict[str, Any]
+    program_bytes: int
 
 
 def _program_in_c(name: str, image: Image) -> list[str]:
@@ -45,10 +51,29 @@ def _program_in_c(name: str, image: Image) -> list[str]:
     ]
 
 
-def _write_programs(profile: Profile, folder: Path) -> None:
+def _build(name: str, operation: str, profile: Profile) -> Image:
     # A cached run should not pay for importing the builder.
+    from trellium_programs import SCHEMES
+
+    return SCHEMES[name].build(operation, profile)
+
+
+def _build_all(profile: Profile) -> dict[tuple[str, str], Image]:
+    """By set and operation. The first is built here, so that the search is compiled once and not by each
+    worker."""
+    from trellium_programs import SCHEMES
+
+    first, *others = jobs = [(name, operation) for name in SCHEMES for operation in SCHEMES[name].operations]
+    images = [_build(*first, profile)]
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, MAX_JOBS), get_context("fork")) as pool:
+        images += pool.map(_build, *zip(*others, strict=True), repeat(profile))
+    return dict(zip(jobs, images, strict=True))
+
+
+def _write_programs(profile: Profile, folder: Path) -> None:
     from trellium_programs import FAMILIES
 
+    images = _build_all(profile)
     declarations = [define("trellium_programs_identity", profile.identity)]
     definitions = [f"#include <trellium/{family}.h>" for family in FAMILIES]
     # Sets whose programs come out the same share them in the ROM.
@@ -59,14 +84,15 @@ def _write_programs(profile: Profile, folder: Path) -> None:
             members = {key: getattr(scheme.parameters, key) for key in C_PARAMETERS.get(family, ())}
             lengths: dict[str, int] = {}
             for operation in scheme.operations:
-                image = scheme.build(operation, profile)
+                image = images[name, operation]
                 content = image.code, tuple((spec.length, spec.output) for spec in image.buffers)
                 if content not in in_rom:
                     in_rom[content] = identifier(name, operation)
                     definitions += _program_in_c(in_rom[content], image)
                 members[operation] = f"&{in_rom[content]}"
                 lengths |= {spec.name: spec.length for spec in image.buffers if not spec.streamed}
-            listing[name] = asdict(Entry(family, number, lengths, asdict(scheme.parameters)))
+            size = sum(len(images[name, operation].code) for operation in scheme.operations)
+            listing[name] = asdict(Entry(family, number, lengths, asdict(scheme.parameters), size))
 
             symbol = identifier("trellium", name)
             variable = f"const struct trellium_{family} {symbol}"

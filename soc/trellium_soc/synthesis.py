@@ -1,6 +1,7 @@
 """Yosys and nextpnr, each run once for the same inputs."""
 
 import json
+import re
 import shutil
 import sys
 from collections import Counter
@@ -103,6 +104,12 @@ class Routed:
     fmax_mhz: float
     used: dict[str, int]
     available: dict[str, int]
+
+    @property
+    def placed_fmax_mhz(self) -> float:
+        """The placer's estimate for the first clock, which only the log has."""
+        log = (self.folder / "nextpnr.log").read_text()
+        return float(re.findall(r"Max frequency for clock .*?: ([\d.]+) MHz", log)[0])
 
 
 def run_nextpnr(family: str, netlist: Path, options: Sequence[str], *others: Path) -> Routed:

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from firmware.memory import paint_stack
 from trellium_host.device import Device
 from trellium_soc.firmware import SERVER
 from trellium_soc.simulator import Simulator
+from trellium_soc.stack import paint_stack
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from dataclasses import replace
 from trellium_soc.protocol import Span
 
 GUARD = b"\xa5"
-STACK_BYTES = 4096
 
 
 def run_guarded(device, call, outputs, offsets=(0,) * 5):
@@ -32,21 +31,3 @@ def traces_of(secret, simulator, width=4):
     ram = simulator.layout.memories["sram"]
     contents = simulator.read(ram.start, len(ram))
     return [start for start in range(len(secret) - width + 1) if secret[start : start + width] in contents]
-
-
-def wait_for_boot(simulator):
-    """A board's UART loses what comes sooner after a reset."""
-    if simulator.board:
-        assert not simulator.receive(b"\0", simulator.board.boot_cycles)
-
-
-def paint_stack(simulator):
-    """At power-on. The stack is the lowest part of RAM, which a board may clear as it boots."""
-    wait_for_boot(simulator)
-    in_use = 512 if simulator.board else 0
-    simulator.write(simulator.layout.memories["sram"].start, GUARD * (STACK_BYTES - in_use))
-
-
-def deepest_stack(simulator):
-    """Bytes used since `paint_stack`, by the whole application."""
-    return len(simulator.read(simulator.layout.memories["sram"].start, STACK_BYTES).lstrip(GUARD))

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from firmware.memory import deepest_stack, paint_stack
 from trellium.isa.profile import FLEX
 from trellium_host.device import slowness
 from trellium_soc.firmware import ELF, SOURCES, WARNINGS, build_firmware
 from trellium_soc.headers import registers_header
 from trellium_soc.programs import programs_folder
 from trellium_soc.simulator import Simulator
+from trellium_soc.stack import deepest_stack, paint_stack
 
 CHECKS = Path(__file__).parent / "driver_checks"
 MANUAL = Path(__file__).parents[2] / "docs" / "c-api.md"

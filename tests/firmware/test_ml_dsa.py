@@ -9,13 +9,14 @@ from random import Random
 import pytest
 from Crypto.Util.asn1 import DerObjectId
 
-from firmware.memory import deepest_stack, run_guarded, traces_of
+from firmware.memory import run_guarded, traces_of
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
 from trellium_host.ml_dsa import FORMS, PREHASHES, Message
 from trellium_host.ml_kem import MlKem
 from trellium_host.sha3 import Sha3, absorb, finish, squeeze
 from trellium_soc.protocol import Span
+from trellium_soc.stack import deepest_stack
 
 pytestmark = pytest.mark.every_profile
 

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from firmware.generator import draw, generator_key
-from firmware.memory import deepest_stack, paint_stack, run_guarded, traces_of, wait_for_boot
+from firmware.memory import run_guarded, traces_of
 from trellium.entropy.claim import CLAIM, WORD_SAMPLES
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
@@ -15,6 +15,7 @@ from trellium_host.calls import random_bytes
 from trellium_host.device import Device
 from trellium_host.ml_dsa import Message, MlDsa
 from trellium_host.ml_kem import MlKem
+from trellium_soc.stack import deepest_stack, paint_stack, wait_for_boot
 
 pytestmark = pytest.mark.every_profile(quick=True)
 

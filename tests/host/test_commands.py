@@ -11,7 +11,6 @@ from trellium.isa.registers import Status
 from trellium.wishbone import BUS_BYTES
 from trellium_host.benchmark import Measurement, expected_signing_cycles
 from trellium_host.calls import Result
-from trellium_host.peers import CORTEX_M4, GMU_DILITHIUM, HOPE_MLKEM
 
 
 @pytest.mark.every_profile
@@ -38,34 +37,29 @@ def test_a_cached_demo_imports_no_generator(trellium):
     assert not modules & {"amaranth", "litex", "migen", "matplotlib", "trellium_programs"}
 
 
-def test_cycles_meet_their_targets(trellium, kem):
-    printed = trellium("bench", "--scheme", kem.name.lower(), "--runs", 4, "--seed", 1, "--json").out
+@pytest.mark.parametrize(
+    ("name", "operations"),
+    [("ML-KEM-768", ("keygen", "encaps", "decaps")), ("ML-DSA-44", ("keygen", "sign", "verify"))],
+)
+def test_bench_prints_json(trellium, name, operations):
+    printed = trellium("bench", "--scheme", name.lower(), "--runs", 2, "--seed", 1, "--json").out
     measurements = [Measurement(**row) for row in json.loads(printed)]
     assert [(each.scheme, each.operation, each.profile, each.runs) for each in measurements] == [
-        (kem.name, operation, "flex", 4) for operation in ("keygen", "encaps", "decaps")
+        (name, operation, "flex", 2) for operation in operations
     ]
-    assert all(0 < each.call_cycles - each.core_cycles <= 600 for each in measurements), measurements
-    assert HOPE_MLKEM.ratio(measurements) <= 1.2
+    assert all(0 < each.core_cycles < each.call_cycles <= each.plain_call_cycles + 2 for each in measurements)
 
 
-def test_signing_cycles_meet_their_targets(trellium, dsa):
-    printed = trellium("bench", "--scheme", dsa.name, "--runs", 2, "--seed", 1, "--json").out
-    measurements = [Measurement(**row) for row in json.loads(printed)]
-    assert [each.operation for each in measurements] == ["keygen", "sign", "verify"]
-    assert all(0 < each.call_cycles - each.core_cycles <= 600 for each in measurements), measurements
-    assert GMU_DILITHIUM.ratio(measurements) <= 1.5
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "ML-KEM-512",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in CORTEX_M4.cycles if name != "ML-KEM-512"),
-    ],
-)
-def test_tiny_takes_at_most_half_of_a_cortex_m4_s_cycles(trellium, name):
-    printed = trellium("bench", "--profile", "tiny", "--scheme", name, "--runs", 1, "--seed", 1).out
-    assert 0 < float(re.search(r"ratio to .*cortex-m4 ([\d.]+)", printed)[1]) <= 0.5
+def test_usage(trellium, tmp_path):
+    printed = trellium("usage", "ML-KEM-512", "--seed", 1, "--json", "--timeline", "encaps", "t.svg").out
+    report = json.loads(printed)
+    assert list(report["busy"]) == ["keygen", "encaps", "decaps"]
+    for shares in report["busy"].values():
+        assert all(0.1 < share < 1 for share in shares.values())
+        assert shares["butterflies"] < shares["lanes0"] + shares["lanes1"]
+    assert all(200 < size < 10_000 for size in report["bytes"].values())
+    assert ">intt<" in (tmp_path / "t.svg").read_text()
+    assert re.search(r"(?m)^keccak( +\d+){3}", trellium("usage", "ml-dsa-44").out)
 
 
 def test_a_seed_repeats_a_benchmark(trellium):
@@ -111,6 +105,8 @@ def test_bench_shows_the_peers(trellium):
         (("dance",), "'dance'"),
         (("demo", "--profile", "huge"), "'huge'"),
         (("bench", "--scheme", "RSA"), "unknown scheme 'RSA'"),
+        (("usage", "SHA3-256"), "is a hash"),
+        (("usage", "ML-KEM-512", "--timeline", "sign", "t.svg"), "unknown operation 'sign'"),
         (("bench", "--runs", "0"), "must be from 1 to 10,000"),
         (("bench", "--runs", "many"), "'many'"),
     ],

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from firmware.generator import draw, generator_key
-from firmware.memory import traces_of, wait_for_boot
+from firmware.memory import traces_of
 from host.line import Line
 from trellium.isa.profile import TINY
 from trellium_host.calls import random_bytes
@@ -15,6 +15,7 @@ from trellium_host.device import Device
 from trellium_host.link import NoSessionError, decode_frame
 from trellium_host.sha3 import Sha3, absorb, finish, hash_stream
 from trellium_soc.protocol import MAX_DATA_BYTES, Command, Span
+from trellium_soc.stack import wait_for_boot
 
 SEED, TEXT = Random(0).randbytes(32), Random(1).randbytes(600)
 # The generator's output and the hash both change if any request runs twice, or not at all.

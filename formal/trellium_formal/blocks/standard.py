@@ -90,7 +90,7 @@ class Reducing(IntegerProof):
         given = [*p.given, p.value < WIDE_Q << WORD_BITS]
         yield Claim("a wide estimate", given, is_close(estimate / (1 << POINT)))
         t, fraction = _unknown("t", [1, HALF_BITS - 1, HALF_BITS]), _unknown("fraction", [POINT])
-        cuts = {"estimate": (after_estimate, fraction.fields + t.fields)}
+        cuts: dict[str, Any] = {"estimate": (after_estimate, fraction.fields + t.fields)}
         circuit = self._circuit(False, p.fields, **cuts)
         yield Claim("a wide quotient", t.given, self._part(circuit, "t", 0, False) == t.value)
 
