@@ -3,24 +3,30 @@
 
 #include "launch.h"
 
-/* A key and an output fill at most one block of SHAKE256, and so take one permutation. */
-enum { KEY_BYTES = TRELLIUM_RANDOM_SEED_BYTES, LONGEST_OUTPUT = 136 - KEY_BYTES };
+/* A run of the core costs far more than its permutations, so each gives seven draws of 32 bytes. */
+enum { KEY_BYTES = TRELLIUM_RANDOM_SEED_BYTES, POOL_BYTES = 224 };
 
 static struct {
     /* The key, then the hash of what is being mixed in. */
     _Alignas(16) uint8_t state[2 * KEY_BYTES];
+    /* A key on its way to `state`, then the output, of which the last `left` bytes are not yet given. */
+    uint8_t pool[KEY_BYTES + POOL_BYTES];
+    size_t left;
     bool seeded, has_noise;
 } generator;
 
-/* Hashes so much of the state into the next key, and an output. */
-static trellium_status advance(size_t state_length, uint8_t *output, size_t length) {
-    _Alignas(16) uint8_t next[KEY_BYTES + LONGEST_OUTPUT];
-    trellium_status status =
-        trellium_sha3_digest(&trellium_shake256, generator.state, state_length, next, KEY_BYTES + length);
+static void move_secret(uint8_t *to, uint8_t *from, size_t length) {
+    __builtin_memcpy(to, from, length);
+    trellium_wipe(from, length);
+}
+
+/* Hashes so much of the state into the next key and a full pool. */
+static trellium_status advance(size_t state_length) {
+    trellium_status status = trellium_sha3_digest(&trellium_shake256, generator.state, state_length,
+                                                  generator.pool, sizeof generator.pool);
     if (status == TRELLIUM_OK) {
-        __builtin_memcpy(generator.state, next, KEY_BYTES);
-        __builtin_memcpy(output, next + KEY_BYTES, length);
-        trellium_wipe(next, KEY_BYTES + length);
+        move_secret(generator.state, generator.pool, KEY_BYTES);
+        generator.left = POOL_BYTES;
     }
     return status;
 }
@@ -28,7 +34,7 @@ static trellium_status advance(size_t state_length, uint8_t *output, size_t leng
 static trellium_status mix(const void *entropy, size_t length) {
     uint8_t *digest = generator.state + KEY_BYTES;
     trellium_status status = trellium_sha3_digest(&trellium_shake256, entropy, length, digest, KEY_BYTES);
-    THEN(status, advance(sizeof generator.state, digest, 0));
+    THEN(status, advance(sizeof generator.state));
     trellium_wipe(digest, KEY_BYTES);
     generator.seeded |= status == TRELLIUM_OK;
     return status;
@@ -78,10 +84,18 @@ trellium_status trellium_random_seed(const uint8_t *seed, size_t length) {
 }
 
 trellium_status trellium_random_bytes(uint8_t *output, size_t length) {
-    trellium_status status = consult_source();
+    /* A draw from the pool needs no core, but a caller should not find that out by luck. */
+    trellium_status status = is_busy() ? TRELLIUM_BUSY : consult_source();
     THEN(status, generator.seeded ? TRELLIUM_OK : TRELLIUM_NO_ENTROPY);
-    for (size_t done = 0; status == TRELLIUM_OK && done < length; done += LONGEST_OUTPUT) {
-        status = advance(KEY_BYTES, output + done, least(length - done, LONGEST_OUTPUT));
+    for (size_t done = 0; status == TRELLIUM_OK && done < length;) {
+        if (generator.left) {
+            size_t given = least(length - done, generator.left);
+            move_secret(output + done, generator.pool + sizeof generator.pool - generator.left, given);
+            generator.left -= given;
+            done += given;
+        } else {
+            status = advance(KEY_BYTES);
+        }
     }
     if (RARELY(status != TRELLIUM_OK)) {
         wipe_on_error(&generator, sizeof generator, status);

@@ -2,18 +2,26 @@
 
 import hashlib
 
-KEY_BYTES, LONGEST_OUTPUT = 32, 104
+KEY_BYTES, POOL_BYTES = 32, 224
 
 
-def generator_key(key, entropy):
-    """The key after `entropy` is mixed in."""
-    return hashlib.shake_256(key + hashlib.shake_256(entropy).digest(KEY_BYTES)).digest(KEY_BYTES)
+class Generator:
+    def __init__(self, entropy, key=bytes(KEY_BYTES)):
+        self.key = key
+        self.mix(entropy)
 
+    def _advance(self, digest=b""):
+        block = hashlib.shake_256(self.key + digest).digest(KEY_BYTES + POOL_BYTES)
+        self.key, self.pool = block[:KEY_BYTES], block[KEY_BYTES:]
 
-def draw(key, length):
-    """The next key, and the output."""
-    output = b""
-    while len(output) < length:
-        block = hashlib.shake_256(key).digest(KEY_BYTES + LONGEST_OUTPUT)
-        key, output = block[:KEY_BYTES], output + block[KEY_BYTES:]
-    return key, output[:length]
+    def mix(self, entropy):
+        self._advance(hashlib.shake_256(entropy).digest(KEY_BYTES))
+
+    def draw(self, length):
+        output = b""
+        while len(output) + len(self.pool) < length:
+            output += self.pool
+            self._advance()
+        rest = length - len(output)
+        output, self.pool = output + self.pool[:rest], self.pool[rest:]
+        return output

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from firmware.generator import draw, generator_key
+from firmware.generator import Generator
 from firmware.memory import run_guarded, traces_of
 from trellium.entropy.claim import CLAIM, WORD_SAMPLES
 from trellium.isa.profile import FLEX
@@ -20,7 +20,6 @@ from trellium_soc.stack import deepest_stack, paint_stack, wait_for_boot
 pytestmark = pytest.mark.every_profile(quick=True)
 
 SEED, OTHER = Random(0).randbytes(32), Random(1).randbytes(200)
-KEY = generator_key(bytes(32), SEED)
 GOOD = bytes(Random(2).choices((0, 1), k=4099))
 # Each window starts with a one sooner or later, and no run is long.
 BIASED = b"\1" * 19 + b"\0"
@@ -38,30 +37,33 @@ def assert_no_entropy(device):
     assert [run_guarded(device, call, None) for call in calls] == [Status.NO_ENTROPY] * len(calls)
 
 
-def test_it_is_the_manual_s_construction_and_keeps_only_its_next_key(simulator, device):
+def test_it_is_the_manual_s_construction_and_keeps_only_what_it_has_not_given(simulator, device):
     device.seed(SEED)
-    key, spent = KEY, SEED + hashlib.shake_256(SEED).digest(32)
-    for length in (1, 32, 104, 105, 300):
-        spent += key
-        key, output = draw(key, length)
+    generator, spent, keys = Generator(SEED), SEED + hashlib.shake_256(SEED).digest(32), []
+    for length in (1, 32, 191, 224, 225, 500):
+        keys.append(generator.key)
+        output = generator.draw(length)
         assert run_guarded(device, random_bytes(length), [output], offsets=[length % 4]) == Status.OK
         spent += output
-    device.arena.write(0, bytes(400))
-    assert traces_of(key, simulator)
-    assert not traces_of(spent, simulator)
+    device.arena.write(0, bytes(600))
+    assert traces_of(generator.key, simulator)
+    assert not traces_of(spent + b"".join(keys), simulator)
     device.seed(OTHER)
-    assert device.outputs(random_bytes(32)) == (draw(generator_key(key, OTHER), 32)[1],)
+    generator.mix(OTHER)
+    assert device.outputs(random_bytes(32)) == (generator.draw(32),)
 
 
 @smallest
 def test_plain_forms_draw_on_it_and_leave_nothing(simulator, device, kem, oracle, dsa):
     """A pre-hash lies beside `rnd` in the driver while the generator runs the core."""
     device.seed(SEED)
-    key, seed = draw(KEY, 64)
+    generator = Generator(SEED)
+    key, seed = generator.key, generator.draw(64)
     assert device.outputs(kem.keygen()) == oracle.key_derive(seed)
-    rnd, message = draw(key, 32)[1], Message(OTHER[:64], form="SHA2-512")
+    assert device.outputs(random_bytes(160)) == (generator.draw(160),)
+    rnd, message = generator.draw(32), Message(OTHER[:64], form="SHA2-512")
     signed = device.outputs(dsa.sign(SEED, message))
-    assert not traces_of(KEY + key + seed + rnd + message.data, simulator)
+    assert not traces_of(key + seed + rnd + message.data, simulator)
     assert signed == device.outputs(dsa.sign(SEED, message, rnd))
 
 
@@ -104,7 +106,7 @@ def test_the_source_s_samples_and_the_host_s_seed_both_count(simulator, device):
     device.seed(SEED)
     (output,) = device.outputs(random_bytes(32))
     keys = {before[start : start + 32] for start in range(0, len(before), 16)} - {bytes(32)}
-    assert output in {draw(generator_key(key, SEED), 32)[1] for key in keys}
+    assert output in {Generator(SEED, key).draw(32) for key in keys}
 
 
 @pytest.mark.parametrize("samples", [b"\0", b"\1", BIASED], ids=["stuck at 0", "stuck at 1", "biased"])

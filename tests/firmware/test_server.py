@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from firmware.generator import generator_key
+from firmware.generator import Generator
 from firmware.memory import traces_of
 from trellium.isa.profile import FLEX
 from trellium.isa.registers import Status
@@ -146,7 +146,7 @@ def test_a_repeated_request_is_answered_but_not_run_again(simulator, device):
 def test_nothing_outlives_a_session(simulator, device, ending):
     secret = Random(6).randbytes(32)
     device.seed(secret)
-    key = generator_key(bytes(32), secret)
+    key = Generator(secret).key
     device.call_all([Sha3("SHA3-256", FLEX).begin(), absorb(secret)])
     assert traces_of(secret, simulator) and traces_of(key, simulator)
     if ending == "closed":

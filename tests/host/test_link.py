@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from firmware.generator import draw, generator_key
+from firmware.generator import Generator
 from firmware.memory import traces_of
 from host.line import Line
 from trellium.isa.profile import TINY
@@ -19,7 +19,7 @@ from trellium_soc.stack import wait_for_boot
 
 SEED, TEXT = Random(0).randbytes(32), Random(1).randbytes(600)
 # The generator's output and the hash both change if any request runs twice, or not at all.
-EXPECTED = [draw(generator_key(bytes(32), SEED), 32)[1], hashlib.sha3_256(TEXT).digest()]
+EXPECTED = [Generator(SEED).draw(32), hashlib.sha3_256(TEXT).digest()]
 
 
 @pytest.fixture

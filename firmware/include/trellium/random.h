@@ -14,7 +14,7 @@
  * first seed must be secret and hold 256 bits of entropy. */
 TRELLIUM_MUST_CHECK trellium_status trellium_random_seed(const uint8_t *seed, size_t length);
 
-/* Replaces the state too, so that what is left says nothing of any output. Unseeded, it gives
+/* What is left of the state says nothing of any output. Unseeded, it gives
  * TRELLIUM_NO_ENTROPY. On an error the output is zeroed. */
 TRELLIUM_MUST_CHECK trellium_status trellium_random_bytes(uint8_t *output, size_t length);
 
