@@ -13,6 +13,7 @@ from .rehearsal import MEETINGS, Script, meet, rehearse
 LIFE = record("first last")
 ROUNDS = 10
 SWEEPS = 40
+LUCKS, SLACK = 3, 2.0
 # What a polynomial too many in a kind costs, in cycles.
 CROWDING = 300.0
 
@@ -74,6 +75,19 @@ def _operands_meet(s: Script, meetings: Any) -> None:
                     meet(meetings, x, y, 0.0, 2.0 * work.steps)
 
 
+@routine
+def _try_lucks(
+    s: Script, m: Any, queues: Any, sponges: Any, kinds: Any, meetings: Any, costs: Any, rival: Any
+) -> int:
+    """Fills `costs` with one for each luck, but stops once they are clearly above `rival`. Gives how many."""
+    for luck in range(LUCKS):
+        costs[luck] = rehearse(s, m, queues, sponges, kinds, meetings, luck, False)
+        if costs[: luck + 1].sum() > rival[: luck + 1].sum() + (LUCKS - 1 - luck) * SLACK:
+            costs[luck + 1 :] = numpy.inf
+            return luck + 1
+    return LUCKS
+
+
 @entry_point
 def choose_kinds(
     s: Script, machine: Any, queues: Any, sponges: Any, lives: Any, room: int, effort: int
@@ -91,7 +105,7 @@ def choose_kinds(
     _operands_meet(s, meetings)
     _colour(meetings, kinds, alive, lives, room, 1.0)
     for turn in range(ROUNDS if count else 0):
-        cost = rehearse(s, m, queues, sponges, kinds, meetings, True)
+        cost = rehearse(s, m, queues, sponges, kinds, meetings, turn, True)
         if cost < best_cost:
             best, best_cost = kinds.copy(), cost
         _operands_meet(s, meetings)
@@ -99,7 +113,10 @@ def choose_kinds(
     for slot in range(count):
         _move(kinds, alive, lives, slot, best[slot])
 
-    for _ in range(min(effort // int(best_cost + 1), 20 * count) if count else 0):
+    costs, tried = numpy.zeros(LUCKS), numpy.full(LUCKS, numpy.inf)
+    _try_lucks(s, m, queues, sponges, kinds, meetings, costs, tried)
+    rehearsals = min(effort // int(costs[0] + 1), 30 * count)
+    while rehearsals > 0:
         slot, kind = 0, 0
         for _ in range(100):
             slot, kind = numpy.random.randint(count), numpy.random.randint(len(alive))
@@ -114,13 +131,13 @@ def choose_kinds(
                 and not _is_full(alive, lives[slot], kind, room)
             ):
                 break
-        own = kinds[slot]
+        own, rehearsals = kinds[slot], rehearsals - 1
         if not _is_full(alive, lives[slot], kind, room):
             _move(kinds, alive, lives, slot, kind)
-            cost = rehearse(s, m, queues, sponges, kinds, meetings, False)
-            if cost <= best_cost:
-                best_cost = cost
+            rehearsals -= _try_lucks(s, m, queues, sponges, kinds, meetings, tried, costs) - 1
+            if tried.sum() <= costs.sum():
+                costs, tried = tried, costs
             else:
                 _move(kinds, alive, lives, slot, own)
-    rehearse(s, m, queues, sponges, kinds, meetings, False)
+    rehearse(s, m, queues, sponges, kinds, meetings, 0, False)
     return kinds

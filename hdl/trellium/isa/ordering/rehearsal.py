@@ -8,11 +8,13 @@ from ..table import Unit
 from .compiled import helper, record, routine
 from .dispatch import Lists
 from .machine import IDLE, advance, can_read, reset, resume, start
-from .work import SPONGE_OUT
+from .work import BUS, NOWHERE, SPONGE_OUT
 
 SEQUENCER = int(Unit.SEQUENCER)
 ISSUE = 2
 NEIGHBOURS = 64
+GOLDEN = 0.6180339887
+JITTER, INDEXER_SPREAD = 8, 0.15
 # The cycles that two uses of one bank cost for each cycle that they meet, by `machine`'s kinds of use. Two
 # that take one RAM each soon fall into step, unless they are reads of one instruction.
 MEETING = numpy.array(
@@ -68,9 +70,19 @@ def _observe(m: Any, meetings: Any, stake: float) -> None:
                 meet(meetings, m.used_slot[first], m.used_slot[second], cycles * stake, 0.0)
 
 
+@helper
+def _vary(work: Any, number: int, luck: int) -> None:
+    """Samplers reject and fetches take the bus at random, so no placement may count on exact times."""
+    draw = (number * GOLDEN * (luck + 1) + luck * GOLDEN) % 1
+    if work.source == BUS or (work.source == SPONGE_OUT and work.flow):
+        work.tail += int(draw * JITTER)
+    elif work.sink == NOWHERE and work.latency:
+        work.tail += int(work.tail * (2 * draw - 1) * INDEXER_SPREAD)
+
+
 @routine
 def rehearse(
-    s: Script, m: Any, queues: Any, sponges: Any, kinds: Any, meetings: Any, observing: bool
+    s: Script, m: Any, queues: Any, sponges: Any, kinds: Any, meetings: Any, luck: int, observing: bool
 ) -> float:
     """The order's cost, with each polynomial in the bank and on the side that `kinds` gives."""
     entries, works = s.entries, s.works
@@ -100,6 +112,7 @@ def rehearse(
                         sponges[queues[place].channel], works[number]
                     ):
                         start(m, queues, place, sponges, number, works[number])
+                        _vary(queues[place].work, number, luck)
                         entries[number].start = m.time
             advance(m, queues, sponges, kinds, m.time + (1 if observing else 1000))
             if observing:
