@@ -120,8 +120,8 @@ class Polynomials(MemoryHarness):
 
     def state(self, m: Module) -> None:
         dut, place = PolynomialMemory(self.profile), self.fixed(location_layout(self.profile))
-        stored = [self.peek([ram.storage], Value.cast(0), place.address) for ram in dut.rams]
-        self.add(dut, dut.sweep, *dut.rams)
+        inside = self.add(dut, dut.sweep, *dut.rams)
+        stored = [self.follow(inside / f"ram{k}", "storage", place.address) for k in range(len(dut.rams))]
         self.assume(never_one_ram_twice([*dut.lane_writes, *dut.lane_reads]))
         contents = wire(
             m,
