@@ -25,10 +25,15 @@ def prove(capsys, *arguments):
     return status, {report["name"]: report for report in json.loads(capsys.readouterr().out)}
 
 
-def test_every_proof_passes(capsys):
-    status, reports = prove(capsys)
+@pytest.mark.parametrize(
+    "of_fast", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["others", "fast"]
+)
+def test_every_proof_passes(capsys, of_fast):
+    """Those of `fast` are `flex`'s again at four times the width."""
+    names = [name for name in all_proofs() if name.startswith("fast-") == of_fast]
+    status, reports = prove(capsys, *names)
     assert [report for report in reports.values() if report["status"] != "pass"] == []
-    assert (status, list(reports)) == (0, list(all_proofs()))
+    assert (status, list(reports)) == (0, names)
 
 
 @pytest.mark.slow

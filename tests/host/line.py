@@ -16,7 +16,8 @@ SLICE_CYCLES = 20_000
 class Line:
     """Either way, a byte is lost with the chance `loss`, and garbled with the chance `noise`.
 
-    The board is reset `reset_delay` cycles after the host's byte number `reset_at` has reached it.
+    The board is reset `reset_delay` cycles after the host's byte number `reset_at` has reached it. Repeats
+    of a request are not counted, since how many there are depends on the machine's load.
     """
 
     def __init__(self, simulator, seed=0, loss=0.0, noise=0.0, reset_at=None, reset_delay=0):
@@ -24,8 +25,8 @@ class Line:
         self.reset_at, self.reset_delay = reset_at, reset_delay
         # One for each way, so that which bytes are hit does not depend on how the two interleave.
         self._down, self._up = Random(2 * seed), Random(2 * seed + 1)
-        self._arrived = b""
-        self.sent = self.faults = 0
+        self._arrived = self._last = b""
+        self.sent = self._new = self.faults = 0
 
     @property
     def cycle(self):
@@ -44,8 +45,11 @@ class Line:
         return bytes(each for byte in data for each in damaged(byte))
 
     def send(self, data):
-        before = self.reset_at - self.sent if self.reset_at else 0
+        is_new = bool(data.replace(self._last, b""))
+        before = self.reset_at - self._new if self.reset_at and is_new else 0
         self.sent += len(data)
+        if is_new:
+            self._new, self._last = self._new + len(data), data
         if 0 < before <= len(data):
             self.simulator.send(data[:before])
             byte_cycles = 10 * self.simulator.board.clock_hz // BAUD_RATE

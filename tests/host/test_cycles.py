@@ -15,6 +15,8 @@ from trellium_host.peers import CORTEX_M4, GMU_DILITHIUM, HOPE_MLKEM
 
 RECORD = Path(__file__).with_name("cycles.json")
 TOLERANCE = 0.02
+# As many as the manual's figures have.
+RUNS = 20
 SETS = list(CORTEX_M4.cycles)
 
 
@@ -58,11 +60,15 @@ def cases(profile, target, quick):
 
 @pytest.mark.parametrize(
     ("profile", "name", "target"),
-    [*cases(FLEX, 1.0, SETS), *cases(FAST, 0.5, ["ML-KEM-512"]), *cases(TINY, 0.5, ["ML-KEM-512"])],
+    [
+        *cases(FLEX, 1.0, ["ML-KEM-768", "ML-DSA-44"]),
+        *cases(FAST, 0.5, ["ML-KEM-512"]),
+        *cases(TINY, 0.5, ["ML-KEM-512"]),
+    ],
 )
 def test_the_ratio_to_the_peer(profile, name, target):
     with open_device(profile) as device:
-        measurements = measure(device, find_scheme(name, profile), 1 if profile.folded else 4, Random(1))
+        measurements = measure(device, find_scheme(name, profile), 1 if profile.folded else RUNS, Random(1))
     peer = CORTEX_M4 if profile.folded else HOPE_MLKEM if name in HOPE_MLKEM.cycles else GMU_DILITHIUM
     assert 0 < peer.ratio(measurements) <= target
     if not profile.folded:

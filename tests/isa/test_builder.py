@@ -197,7 +197,7 @@ REFUSALS = {
     "data has 8 bytes": lambda p: p.input("data", 8).read(9),
     "8 bytes of output out are never written": lambda p: p.output("out", 8),
     "at most 7 buffers": lambda p: [p.input(str(i), 1) for i in range(8)],
-    "there is one sponge": hashes_in_a_knot,
+    "only one can be open": hashes_in_a_knot,
     "more than the 128 polynomials": too_many_polynomials,
     "a retry would depend on a secret": retry_on_a_secret,
     "must outlast the attempt": output_in_an_attempt,

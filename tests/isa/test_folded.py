@@ -68,6 +68,6 @@ def test_another_ring_is_refused():
 def test_what_the_folded_core_leaves_out_is_refused(step, reason):
     p = Program(TINY)
     p.use_ring(ML_DSA_RING)
-    p.output("g", 736).write(p.encode(step(p, p.decode(p.input("f", 320).read(), 10)), 23))
     with pytest.raises(ProgramError, match=reason):
+        p.output("g", 736).write(p.encode(step(p, p.decode(p.input("f", 320).read(), 10)), 23))
         p.build()

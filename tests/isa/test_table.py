@@ -3,12 +3,15 @@ from itertools import combinations
 import pytest
 
 from trellium.isa.assembler import disassemble
-from trellium.isa.table import OPCODE, OPERANDS, OPERATIONS, Instruction, Map, ProgramError
+from trellium.isa.table import CHANNEL, OPCODE, OPERANDS, OPERATIONS, Instruction, Map, ProgramError
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.mnemonic)
 def test_operands_have_their_own_bits(operation):
-    assert not any(a.mask & b.mask for a, b in combinations((OPCODE, *operation.operands), 2))
+    # The channel is a bit of the opcode, so an operation with one has two opcodes.
+    others = (operand for operand in operation.operands if operand is not CHANNEL)
+    assert not any(a.mask & b.mask for a, b in combinations((OPCODE, *others), 2))
+    assert not any({*operation.opcodes} & {*other.opcodes} for other in OPERATIONS if other is not operation)
     assert operation.mask < 1 << 64
     for operand in operation.operands:
         assert OPERANDS[operand.name] is operand
