@@ -36,6 +36,8 @@ def assert_answers(trellium, profile, prompt, expected):
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in LONG)])
 @pytest.mark.every_profile
 def test_every_case(trellium, profile, vectors, name):
+    if profile.folded and name.removeprefix("acvp/") in WITH_MONTE_CARLO:
+        pytest.skip("a billion cycles on a folded core, which runs a sample and the first checkpoint")
     assert_answers(trellium, profile, vectors / name / PROMPT, vectors / name / EXPECTED)
 
 
