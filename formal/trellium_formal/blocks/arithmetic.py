@@ -292,7 +292,7 @@ class Lane(Harness):
         self.add(dut)
         modulus, q = any_modulus(self, self.narrow)
         m.d.comb += dut.modulus.eq(modulus)
-        self.assume(~dut.control.mode.as_value().matches(Mode.DIVIDE, Mode.HINT) | (dut.buckets == dut.w))
+        self.assume(~dut.control.mode.matches(Mode.DIVIDE, Mode.HINT) | (dut.buckets == dut.w))
         self.check("the multiplier has the modulus", multiplier.modulus == modulus)
         self.check("an adder has the mode", *(adder.narrow == self.narrow for adder in dut.adders.values()))
 
