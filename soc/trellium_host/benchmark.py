@@ -80,6 +80,14 @@ def sign_and_verify(
     return {"keygen": keygens, "sign": signings, "verify": verifications}
 
 
+def run_operations(
+    device: Device, scheme: MlKem | MlDsa, runs: int, inputs: Random, plain: bool, warm_up: bool = False
+) -> dict[str, list[Result]]:
+    if isinstance(scheme, MlKem):
+        return exchange_keys(device, scheme, runs, inputs, plain, warm_up)
+    return sign_and_verify(device, scheme, runs, inputs, plain, warm_up)
+
+
 def expected_signing_cycles(signings: Sequence[Result], expected_attempts: float) -> float:
     """The mean of a signature with no failed attempt, plus that of a failed attempt for each one expected."""
     first_time = fmean(result.core_cycles for result in signings if not result.retries)
@@ -96,9 +104,7 @@ def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> 
     """Every counted call comes right after another of its kind, so it waits for that one's wipe."""
 
     def run(count: int, plain: bool = False) -> dict[str, list[Result]]:
-        if isinstance(scheme, MlKem):
-            return exchange_keys(device, scheme, count, seeds, plain, warm_up=True)
-        return sign_and_verify(device, scheme, count, seeds, plain, warm_up=True)
+        return run_operations(device, scheme, count, seeds, plain, warm_up=True)
 
     # The keys are thrown away, and the generator forgets this when the session closes.
     device.seed(seeds.randbytes(SEED_BYTES))

@@ -11,7 +11,7 @@ from trellium_soc.programs import catalogue
 from trellium_soc.simulator import Simulator
 from trellium_soc.stack import deepest_stack, paint_stack
 
-from .benchmark import exchange_keys, sign_and_verify
+from .benchmark import run_operations
 from .calls import Call, Result
 from .device import Device
 from .ml_dsa import MlDsa
@@ -61,10 +61,7 @@ def measure_usage(profile: Profile, scheme: MlKem | MlDsa, seeds: Random) -> Usa
     with Simulator(profile) as simulator:
         paint_stack(simulator)
         device = _RecordingDevice(profile, simulator)
-        if isinstance(scheme, MlKem):
-            operations = exchange_keys(device, scheme, 1, seeds, plain=False)
-        else:
-            operations = sign_and_verify(device, scheme, 1, seeds, plain=False)
+        operations = run_operations(device, scheme, 1, seeds, plain=False)
         sizes = {
             "code": code_bytes(build_firmware(profile, simulator.layout).with_name(ELF), scheme.FAMILY),
             "programs": catalogue(profile)[scheme.name].program_bytes,

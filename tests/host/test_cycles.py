@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from trellium.isa.profile import FAST, FLEX, PROFILES, TINY
-from trellium_host.benchmark import exchange_keys, measure, measure_hash, sign_and_verify
+from trellium_host.benchmark import measure, measure_hash, run_operations
 from trellium_host.device import open_device
 from trellium_host.families import find_scheme
 from trellium_host.peers import CORTEX_M4, GMU_DILITHIUM, HOPE_MLKEM
@@ -27,8 +27,7 @@ def cycles_of(profile, name):
         if name not in SETS:
             measured = measure_hash(device, scheme, 1, Random(1))
             return {"hash": [round(measured.core_cycles), round(measured.call_cycles)]}
-        run = exchange_keys if name in HOPE_MLKEM.cycles else sign_and_verify
-        results = run(device, scheme, 1, Random(1), plain=False, warm_up=not profile.folded)
+        results = run_operations(device, scheme, 1, Random(1), plain=False, warm_up=not profile.folded)
     return {operation: [result.core_cycles, result.call_cycles] for operation, (result,) in results.items()}
 
 

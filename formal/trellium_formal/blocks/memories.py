@@ -273,9 +273,7 @@ class Turns(Harness):
         for signature in (polynomials.row_read_port(FLEX), polynomials.row_write_port(FLEX)):
             shared, *ports = signature.flip().create(), signature.create(), signature.create()
             for port in (shared, *ports):
-                for _, member, signal in port.signature.flatten(port):
-                    if member.flow == Out:
-                        m.d.comb += signal.eq(self.free(len(Value.cast(signal))))
+                self._free_ports(port, Out)
             take_turns(m, ports, shared)
             self.check("a grant goes to one unit", sum(port.grant for port in ports) == shared.grant)
             for port in ports:
