@@ -21,7 +21,7 @@ from .synthesis import (
 from .verilog import MODULE, core_verilog
 
 TARGET_MHZ = 75
-# A core with more lanes fills most of the chip, and would take hours to route.
+# A core with more lanes is only placed, since routing takes far longer.
 MAX_ROUTED_LANES = 8
 PLACED_TARGET_MHZ = 60
 

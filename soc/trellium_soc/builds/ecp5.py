@@ -15,7 +15,7 @@ from ..synthesis import ECP5_DEVICE, NETLIST, run_nextpnr, yowasp
 from ..tools import BuildError, run_tool
 from .product import ROM_CONTENTS, Product, firmware_for, rom_contents, synthesise_soc
 
-# The default placer's wires are a fifth longer, and then too crowded to route within an hour.
+# The default placer's wires are a fifth longer, and route several times as slowly.
 PLACER = ("--placer", "static")
 # The package's own `yowasp-ecpbram` does not give the tool its database.
 ECPBRAM = (
