@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Signal, Value
+from amaranth import Mux, Signal, Value
 
 from trellium.control.decoder import CONTEXT
 from trellium.isa import rules
@@ -34,10 +34,11 @@ def any_ring(harness: Harness, profile: Profile) -> tuple[Any, Any]:
     chosen = harness.fixed(CONFIG)
     narrow, layers = chosen.modulus.narrow, chosen.layers
     harness.assume(layers + narrow >= MIN_LOG_N, layers + narrow <= MAX_LOG_N)
+    moduli = profile.moduli or (3,)
     harness.m.d.comb += [
         config.eq(chosen),
         config.last_row.eq(low_bits(layers, MAX_LOG_N) >> profile.log_lanes),
-        context.q.eq(profile.moduli[0] if profile.moduli else 3),
+        context.q.eq(Mux(narrow, min(moduli), max(moduli))),
         context.narrow.eq(narrow),
         context.log_n.eq(layers + narrow),
         context.slot_limit.eq(pick([profile.slots(1 << k) for k in range(16)], layers)),

@@ -37,8 +37,8 @@ RESOURCES = {
 }
 ICE40_DEVICE = ("--up5k", "--package", "sg48")
 ECP5_DEVICE = ("--85k", "--package", "CABGA381", "--speed", "6")
-# The defaults leave DSP blocks far from their registers, and pack the memory's multiplexers too tightly.
-PLACER = ("--placer-heap-beta", "0.75", "--placer-heap-timingweight", "30", "--placer-heap-critexp", "3")
+# The default placer's wires are a fifth longer, and route several times as slowly.
+PLACER = ("--placer", "static")
 # How many LUTs an Artix-7 cell takes, for those that are not one plain LUT.
 XC7_LUTS = {
     "INV": 1,

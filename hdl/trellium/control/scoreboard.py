@@ -41,9 +41,9 @@ def conflict(new: Any, old: Any, unit: Unit) -> Value:
         if name in touched:
             cases.append(_clash(mine, theirs) & (new.channel == old.channel if name == "sponge" else 1))
     if any(FLAG in operation.operands for operation in operations):
-        # Two that set a flag may do so in either order.
+        # Two that set a flag may do so in either order. Verilator 5.006 gets a & b & ~(c & d) wrong.
         flags = list(zip(new.singles, old.singles, strict=True))[len(SINGLES) :]
-        cases += [mine.used & theirs.used & ~(mine.written & theirs.written) for mine, theirs in flags]
+        cases += [(mine.used & theirs.used) > (mine.written & theirs.written) for mine, theirs in flags]
     return any_of(cases)
 
 

@@ -11,12 +11,10 @@ from trellium.isa.profile import Profile
 from ..boards import Board
 from ..entropy import NEXTPNR_OPTIONS
 from ..soc_cache import project_folder
-from ..synthesis import ECP5_DEVICE, NETLIST, run_nextpnr, yowasp
+from ..synthesis import ECP5_DEVICE, NETLIST, PLACER, run_nextpnr, yowasp
 from ..tools import BuildError, run_tool
 from .product import ROM_CONTENTS, Product, firmware_for, rom_contents, synthesise_soc
 
-# The default placer's wires are a fifth longer, and route several times as slowly.
-PLACER = ("--placer", "static")
 # The package's own `yowasp-ecpbram` does not give the tool its database.
 ECPBRAM = (
     sys.executable,
