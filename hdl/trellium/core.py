@@ -15,7 +15,7 @@ from .dma.fetcher import Fetcher
 from .dma.transfer import Transfer
 from .isa.profile import Profile
 from .isa.registers import PROGRAM_BUFFER, Status
-from .isa.table import Unit
+from .isa.table import Option, Unit
 from .lanes.unit import Lanes
 from .memory.polynomials import PolynomialMemory
 from .memory.ports import take_turns
@@ -107,6 +107,14 @@ class Core(wiring.Component):
         }
         for job, (unit, number) in zip(scoreboard.jobs, self.profile.runners, strict=True):
             connect(m, job, jobs[unit][number])
+        if Option.WINDOWS in self.profile.options:
+            windows = {
+                Unit.UNPACK: [channel.unpacker.window for channel in self.channels],
+                Unit.PACK: [channel.packer.window for channel in self.channels],
+                Unit.LANES: self.lanes.windows,
+            }
+            for window, (unit, number) in zip(scoreboard.windows, self.profile.runners, strict=True):
+                m.d.comb += [port.eq(window) for port in windows.get(unit, [])[number : number + 1]]
 
         # A program that has been stopped takes no new burst, and lets go of the bus in the same cycle.
         m.d.comb += [

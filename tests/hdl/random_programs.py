@@ -4,7 +4,24 @@ from functools import partial
 
 from trellium.isa.image import BufferSpec, Image
 from trellium.isa.rings import Modulus, built_in_tables
-from trellium.isa.table import BY_MNEMONIC, CHANNEL, Accumulate, End, Instruction, Map, Sink, Spread
+from trellium.isa.table import (
+    BY_MNEMONIC,
+    CHANNEL,
+    GROUP,
+    REGISTER,
+    WIDTH,
+    WINDOWED,
+    Accumulate,
+    Bitwise,
+    End,
+    Instruction,
+    Map,
+    Operator,
+    Option,
+    Sign,
+    Sink,
+    Spread,
+)
 
 INPUT_BYTES = 8192
 SPARSE_FROM = 7168
@@ -19,7 +36,7 @@ class RandomProgram:
     def __init__(self, random, profile, q, n, narrow):
         self.random, self.profile, self.q, self.n, self.narrow = random, profile, q, n, narrow
         self.bits = 12 if narrow else 24
-        self.code, self.stored = [], 0
+        self.code, self.stored, self.windows = [], 0, False
         self.poly_words = n * self.bits // 64
         self.arena = min(max(self.poly_words, 48) + 64, profile.scratch_bytes // 8)
         limit = profile.slots(n >> narrow)
@@ -48,8 +65,23 @@ class RandomProgram:
         choices += [self.multiply, self.multiply, self.round, self.branch]
         choices += [self.twiddles, self.coefficient] * (not self.profile.folded)
         choices += [self.positions] + [self.limit, self.hint] * (not self.narrow)
+        options = {
+            Option.WINDOWS: [self.pick, self.slide],
+            Option.LOGIC: [self.logic, self.logic, self.compare],
+            Option.SCALARS: [self.dot, self.compute, self.compute],
+        }
+        choices += [
+            choice
+            for option in self.profile.options
+            for choice in options.get(option, []) * (not self.narrow)
+        ]
+        choices += [self.place_signs, self.decode_rejecting] * (Option.SAMPLERS in self.profile.options)
+        self.windows = Option.WINDOWS in self.profile.options and not self.narrow
         for _ in range(length):
             self.random.choice(choices)()
+        self.windows = False
+        for register in range(self.profile.scalar_registers * (self.profile.scalar_registers > 1)):
+            self.lanes("put", d=self.slots[0], register=register, value=register)
         self.dump(self.arena)
         for slot in self.slots:
             self.add("encode", d=slot, width=self.bits)
@@ -61,7 +93,22 @@ class RandomProgram:
     def add(self, mnemonic, **operands):
         if CHANNEL in BY_MNEMONIC[mnemonic].operands:
             operands.setdefault("channel", self.random.randrange(self.profile.channels))
+        if REGISTER in BY_MNEMONIC[mnemonic].operands and self.profile.scalar_registers > 1:
+            operands.setdefault("register", self.random.randrange(self.profile.scalar_registers))
+        if self.windows and mnemonic in WINDOWED and self.random.random() < 0.5:
+            self.window(mnemonic, operands)
         self.code.append(Instruction.of(mnemonic, **operands))
+
+    def window(self, mnemonic, operands):
+        r, whole = self.random, self.n // GROUP
+        step = 4 if WIDTH in BY_MNEMONIC[mnemonic].operands and operands["width"] % 4 else 1
+        groups = step * r.randint(1, whole // step)
+        first = r.randint(0, whole - groups)
+        source = first if operands.get("d") == operands.get("a") else r.randrange(128)
+        if operands.get("reversed"):
+            source = 0
+        extent = r.randint(0, self.arena - operands.get("address", 0))
+        self.code.append(Instruction.of("window", first=first, groups=groups, source=source, extent=extent))
 
     def lanes(self, mnemonic, **operands):
         self.add(mnemonic, thread=self.random.randrange(self.profile.threads), **operands)
@@ -151,6 +198,8 @@ class RandomProgram:
             elif last and field["map"] == Map.REDUCE and r.random() < 0.7:
                 most = min(1 << field["width"] - field["drop"], self.q)
                 field |= {"map": Map.REJECT, "value": r.randint((most + 2) // 3, most)}
+            elif last and Map.BOUNDED in self.profile.maps and not self.narrow and r.random() < 0.5:
+                field = self.bounded()
             elif last and not self.narrow and self.q > 8:
                 field = {"map": Map.SMALL, "width": 4, "value": r.choice((2, 4))}
             add("sample", d=self.slot(), last=last, **field)
@@ -162,8 +211,11 @@ class RandomProgram:
         if self.random.random() < 0.3:
             a = c if (self.n >> self.narrow).bit_length() % 2 == 0 else d
         mnemonic = self.random.choice(("ntt", "intt"))
-        self.lanes(mnemonic, d=d, a=a, c=c, table=self.tables[mnemonic])
+        mirrored = Option.MIRROR in self.profile.options and not self.narrow and self.random.randrange(2)
+        self.lanes(mnemonic, d=d, a=a, c=c, table=self.tables[mnemonic], mirrored=mirrored)
+        windows, self.windows = self.windows, False
         self.lanes("scale", d=c, a=self.random.choice([s for s in self.slots if s != c]), value=1)
+        self.windows = windows
 
     def elementwise(self):
         accumulate = self.random.choice(list(Accumulate))
@@ -229,7 +281,74 @@ class RandomProgram:
         self.lanes("get", a=self.slot(), value=self.random.randrange(self.n - 3), counter=1)
         self.lanes("put", d=self.slot(), value=self.random.randrange(self.n))
 
+    def bounded(self):
+        value = self.random.randrange((self.q + 1) // 2)
+        return {"map": Map.BOUNDED, "value": value, "width": max((2 * value).bit_length(), 1)}
+
+    def decode_rejecting(self):
+        """It often runs out of bytes."""
+        width = self.q.bit_length()
+        field = {"map": Map.REJECT, "width": width, "value": self.random.randint((self.q + 2) // 3, self.q)}
+        if not self.narrow and self.random.randrange(2):
+            field = self.bounded()
+        self.add("decode", d=self.slot(), address=self.place(self.n * field["width"] // 8), **field)
+
+    def place_signs(self):
+        r = self.random
+        address = self.place(self.n + 8)
+        for resume in range(r.randint(1, 2)):
+            self.add("absorb", address=self.place(8), length=8, rate=21, end=End.PAD, tail=1, value=31)
+            operands = {
+                "draws": r.choice((0, r.randrange(60))),
+                "sign": r.choice(list(Sign)),
+                "resume": resume,
+            }
+            self.add("place", address=address, value=r.randrange(self.n // 2), last=1, **operands)
+
+    def pick(self):
+        d, a = self.random.sample(self.slots, 2)
+        self.lanes(
+            "pick", d=d, a=a, **{name: self.random.randrange(2) for name in ("evens", "odds", "reversed")}
+        )
+
+    def slide(self):
+        d, a = self.random.sample(self.slots, 2)
+        self.lanes("slide", d=d, a=a)
+
+    def logic(self):
+        r = self.random
+        operands = {"d": self.slot(), "c": self.slot(), "value": r.getrandbits(24), "scalar": r.randrange(2)}
+        kind = r.randrange(3)
+        if kind == 0:
+            self.lanes("offset", accumulate=r.choice(list(Accumulate)), **operands)
+        elif kind == 1:
+            self.lanes("logic", bitwise=r.choice(list(Bitwise)), **operands)
+        elif self.q > 3:
+            self.lanes(
+                "reverse", d=self.slot(), c=self.slot(), amount=r.randint(26 - self.q.bit_length(), 24)
+            )
+
+    def compare(self):
+        r = self.random
+        operands = self.elementwise() | {"accumulate": r.choice((Accumulate.NONE, Accumulate.ADD))}
+        self.lanes(
+            "compare", ones=r.randrange(2), scalar=r.randrange(2), value=r.randint(0, self.q), **operands
+        )
+
+    def dot(self):
+        self.lanes("dot", a=self.slot(), c=self.slot(), keep=self.random.random() < 0.3)
+
+    def compute(self):
+        r = self.random
+        value = r.choice((r.getrandbits(24), r.randrange(40), 0))
+        operands = {"with_other": r.randrange(2), "other": r.randrange(4), "flag": (flag := r.randrange(4))}
+        self.lanes("compute", operator=r.choice(list(Operator)), value=value, **operands)
+        if r.randrange(2):
+            self.branch(flag)
+
     def branch(self, flag=None):
         """Skips one instruction if a flag is set, which also shows the flag in the result."""
         self.add("branch", flag=self.random.randrange(4) if flag is None else flag, target=len(self.code) + 2)
+        windows, self.windows = self.windows, False
         self.lanes("scale", value=self.random.randrange(self.q), **self.elementwise())
+        self.windows = windows

@@ -65,14 +65,14 @@ class FieldMapper(wiring.Component):
 
     Every map is one modular subtraction. `REDUCE` takes q off and puts it back after a borrow; `REJECT` does
     so with the bound; `BINOMIAL` counts ones, with the field's upper half inverted, and takes off eta;
-    `CENTRE` and `SMALL` take the field off `value`. `in_range` says for each half whether its field is one
-    that the map accepts.
+    `CENTRE`, `SMALL` and, if it is built, `BOUNDED` take the field off `value`. `in_range` says for each half
+    whether its field is one that the map accepts.
     """
 
     LATENCY = 5
 
-    def __init__(self, count: int) -> None:
-        self.count, bits = count, count * WORD_BITS
+    def __init__(self, count: int, bounded: bool = False) -> None:
+        self.count, self.bounded, bits = count, bounded, count * WORD_BITS
         super().__init__(_ports(count, chunk=In(bits), words=Out(bits), in_range=Out(2 * count)))
 
     def elaborate(self, platform: Any) -> Module:
@@ -80,7 +80,9 @@ class FieldMapper(wiring.Component):
         form, spacing = self.format, _Spacing(m, self.format)
         narrow, eta = form.modulus.narrow, form.width[1:]
         binomial, small = (carry(m, form.map == kind, name=kind.name) for kind in (Map.BINOMIAL, Map.SMALL))
-        centred = carry(m, form.map.matches(Map.CENTRE, Map.SMALL), name="centred")
+        centred = carry(
+            m, form.map.matches(Map.CENTRE, Map.SMALL, *[Map.BOUNDED] * self.bounded), name="centred"
+        )
         q = carry(m, Mux(form.map == Map.REJECT, broadcast(form.value, narrow), form.modulus.q), name="q")
         constant = carry(m, Mux(binomial, broadcast(eta | Const(0, WORD_BITS), narrow), q), name="constant")
         upper = carry(m, broadcast(~low_bits(eta, WORD_BITS), narrow), name="upper")

@@ -21,17 +21,22 @@ class ByteAccess(wiring.Component):
     A command is taken when `idle`. A read leaves its whole word in `word`, and a fill writes all of a word.
     """
 
-    base: In(SCRATCH_READ.members["address"].shape)
-    place: In(PLACE)
-    data: In(8)
-    get: In(1)
-    put: In(1)
-    fill: In(1)
-    idle: Out(1)
-    word: Out(STREAM_BITS)
-    byte: Out(8)
-    read: Out(SCRATCH_READ)
-    write: Out(SCRATCH_WRITE)
+    def __init__(self, places: range = PLACE) -> None:
+        super().__init__(
+            {
+                "base": In(SCRATCH_READ.members["address"].shape),
+                "place": In(places),
+                "data": In(8),
+                "get": In(1),
+                "put": In(1),
+                "fill": In(1),
+                "idle": Out(1),
+                "word": Out(STREAM_BITS),
+                "byte": Out(8),
+                "read": Out(SCRATCH_READ),
+                "write": Out(SCRATCH_WRITE),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -7,8 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import WORD_BITS, Profile
-from ..isa.table import STREAM_BITS, Map
-from ..job import CONFIG, FLAGS, Job, fresh_for_each, is_one_of
+from ..isa.table import STREAM_BITS, Map, Option
+from ..job import CONFIG, FLAGS, Job, final_row, first_row, fresh_for_each, is_one_of, window_member
 from ..keccak.sponge import SqueezePort
 from ..memory.polynomials import READ_LATENCY, RowWalk, row_read_port
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
@@ -17,6 +17,7 @@ from ..pipeline import Skid, cut, delay, pick
 from .fields import FieldPacker
 from .gearbox import Joiner
 from .indexer import Indexer
+from .placer import Placer
 from .sink import ScratchSink
 
 
@@ -25,7 +26,7 @@ class Packer(wiring.Component):
 
     polynomial memory -> prefetch -> pack -> join -> write to, or compare with, scratch
     sponge            -> prefetch -+-------------^
-                                   +-> indexer <-> scratch
+                                   +-> indexer or placer <-> scratch
     """
 
     def __init__(self, profile: Profile) -> None:
@@ -44,6 +45,7 @@ class Packer(wiring.Component):
                 "set_flags": Out(FLAGS),
                 "wipe": In(BUFFER_WIPE),
             }
+            | window_member(profile)
         )
 
     def elaborate(self, platform: Any) -> Any:
@@ -118,4 +120,40 @@ class Packer(wiring.Component):
         inner = (sink.read, indexer.read, sink.write, indexer.write)
         for port, outer in zip(inner, (*self.reads, *self.writes), strict=True):
             wiring.connect(m, port, wiring.flipped(outer))
+        if Option.WINDOWS in self.profile.options:
+            rows = final_row(self.profile, self.window, self.config.last_row) + 1
+            m.d.comb += [
+                walk.window.eq(self.window),
+                reader.count.eq(delay(m, rows - first_row(self.profile, self.window.first), name="rows")),
+            ]
+        if Option.SAMPLERS in self.profile.options:
+            self._place(m)
         return fresh_for_each(job, m)
+
+    def _place(self, m: Module) -> None:
+        """The placer stands in for the indexer."""
+        m.submodules.placer = placer = Placer()
+        job, squeezer, config = self.job, self.squeezer, self.config
+        m.d.comb += [
+            placer.instruction.eq(job.instruction),
+            placer.log_n.eq(config.layers + config.modulus.narrow),
+            placer.start.eq(delay(m, is_one_of(job.instruction, "place"), name="placing")),
+            placer.words.valid.eq(squeezer.source.valid),
+            placer.words.payload.eq(squeezer.source.payload),
+            placer.read.data.eq(self.reads[1].data),
+        ]
+        with m.If(placer.start):
+            m.d.comb += [
+                squeezer.enable.eq(1),
+                squeezer.endless.eq(1),
+                squeezer.source.ready.eq(placer.words.ready),
+                self.sponge.release.eq(placer.done),
+                job.done.eq(placer.done),
+            ]
+            for port, outer in ((placer.read, self.reads[1]), (placer.write, self.writes[1])):
+                m.d.comb += port.grant.eq(outer.grant)
+                m.d.comb += [
+                    getattr(outer, name).eq(getattr(port, name))
+                    for name, member in port.signature.members.items()
+                    if member.flow == Out
+                ]

@@ -7,8 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import WORD_BITS, Profile
-from ..isa.table import STREAM_BITS, Map
-from ..job import CONFIG, FLAGS, Job, fresh_for_each, is_one_of
+from ..isa.table import REJECTING_MAPS, STREAM_BITS, Map, Option
+from ..job import CONFIG, FLAGS, Job, fresh_for_each, is_one_of, window_member
 from ..keccak.sponge import SqueezePort
 from ..memory.polynomials import RowWalk, row_write_port
 from ..memory.prefetch import BUFFER_WIPE, Prefetcher
@@ -31,7 +31,7 @@ class Unpacker(wiring.Component):
         self.profile = profile
         self.reader = Prefetcher(STREAM_BITS, SCRATCH_READ.latency)
         self.scout = Scout()
-        self.mapper = FieldMapper(profile.codec_words)
+        self.mapper = FieldMapper(profile.codec_words, Map.BOUNDED in profile.maps)
         # All that the timing may know of the data.
         self.rejections = Signal(2 * profile.codec_words)
         super().__init__(
@@ -45,6 +45,7 @@ class Unpacker(wiring.Component):
                 "set_flags": Out(FLAGS),
                 "wipe": In(BUFFER_WIPE),
             }
+            | window_member(profile)
         )
 
     def elaborate(self, platform: Any) -> Any:
@@ -60,7 +61,8 @@ class Unpacker(wiring.Component):
         started = delay(m, job.run, name="started")
         sampling = delay(m, is_one_of(i, "sample"), name="sampling")
         to_table = delay(m, is_one_of(i, "twiddles"), name="to_table")
-        rejecting = delay(m, i.map.matches(Map.REJECT, Map.SMALL), name="rejecting")
+        rejecting_maps = (kind for kind in REJECTING_MAPS if kind in self.profile.maps)
+        rejecting = delay(m, i.map.matches(*rejecting_maps), name="rejecting")
 
         satisfied = (scout.enough | job.done) & ~delay(m, scout.enough, name="released")
         m.d.comb += [
@@ -81,6 +83,10 @@ class Unpacker(wiring.Component):
             # The sponge is free as soon as all that is needed of it is in the buffer.
             self.sponge.release.eq(sampling & i.last & (reader.just_fetched | (rejecting & satisfied))),
         ]
+        if Option.SAMPLERS in self.profile.options:
+            self._zeros_after_the_bytes(m, sampling)
+        if Option.WINDOWS in self.profile.options:
+            m.d.comb += walk.window.eq(self.window)
 
         wiring.connect(m, reader.source, cutter.words)
         advance = collector.ready
@@ -120,6 +126,14 @@ class Unpacker(wiring.Component):
         ]
         m.d.sync += job.done.eq(rows.ready & walk.at_last)
         return fresh_for_each(job, m)
+
+    def _zeros_after_the_bytes(self, m: Module, sampling: Value) -> None:
+        """Every map accepts a zero, so a `decode` that rejects too many fields still ends."""
+        reader, spent = self.reader, Signal()
+        beyond = spent | (reader.index == self.job.words)
+        m.d.sync += spent.eq(beyond)
+        with m.If(delay(m, beyond & ~sampling, SCRATCH_READ.latency, "beyond")):
+            m.d.comb += reader.data.eq(0)
 
     def _size(self) -> Value:
         return 1 << (self.config.layers + self.config.modulus.narrow)[:4]

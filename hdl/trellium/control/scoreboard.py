@@ -9,25 +9,28 @@ from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import Profile
 from ..isa.rules import SLOTS
-from ..isa.table import FLAG, OPERATIONS, Unit
-from ..job import INSTRUCTION, WORD_COUNT_BITS, Job
+from ..isa.table import FLAG, Option, Unit
+from ..job import INSTRUCTION, WINDOW, WORD_COUNT_BITS, Job
 from ..pipeline import any_of, pick, wire
-from .decoder import FOOTPRINT, SINGLES
+from .decoder import footprint_layout, singles
 
-WORK = data.StructLayout({"instruction": INSTRUCTION, "words": WORD_COUNT_BITS})
+
+def work_layout(profile: Profile) -> data.StructLayout:
+    window = {"window": WINDOW} if Option.WINDOWS in profile.options else {}
+    return data.StructLayout({"instruction": INSTRUCTION, "words": WORD_COUNT_BITS} | window)
 
 
 def _clash(new: Any, old: Any) -> Value:
     return new.used & old.used & (new.written | old.written)
 
 
-def conflict(new: Any, old: Any, unit: Unit) -> Value:
+def conflict(profile: Profile, new: Any, old: Any, unit: Unit) -> Value:
     """Whether two footprints meet where either writes. `old` is of an instruction of `unit`, and what no
     such instruction can touch costs no comparator."""
-    operations = [operation for operation in OPERATIONS if operation.unit == unit]
+    operations = [operation for operation in profile.operations if operation.unit == unit]
     touched = {name for operation in operations for name in operation.reads + operation.writes}
     written = {name for operation in operations for name in operation.writes}
-    ever_written = {name for operation in OPERATIONS for name in operation.writes}
+    ever_written = {name for operation in profile.operations for name in operation.writes}
     cases = [
         _clash(mine.use, theirs.use) & (mine.slot == theirs.slot)
         for my_name, mine in zip(SLOTS, new.slots, strict=True)
@@ -37,12 +40,12 @@ def conflict(new: Any, old: Any, unit: Unit) -> Value:
     if "scratch" in touched:
         overlap = (new.scratch.start < old.scratch.end) & (old.scratch.start < new.scratch.end)
         cases.append(_clash(new.scratch.use, old.scratch.use) & overlap)
-    for name, mine, theirs in zip(SINGLES, new.singles, old.singles, strict=False):
+    for name, mine, theirs in zip(singles(profile), new.singles, old.singles, strict=False):
         if name in touched:
             cases.append(_clash(mine, theirs) & (new.channel == old.channel if name == "sponge" else 1))
     if any(FLAG in operation.operands for operation in operations):
         # Two that set a flag may do so in either order. Verilator 5.006 gets a & b & ~(c & d) wrong.
-        flags = list(zip(new.singles, old.singles, strict=True))[len(SINGLES) :]
+        flags = list(zip(new.singles, old.singles, strict=True))[len(singles(profile)) :]
         cases += [(mine.used & theirs.used) > (mine.written & theirs.written) for mine, theirs in flags]
     return any_of(cases)
 
@@ -67,13 +70,14 @@ class Scoreboard(wiring.Component):
     """
 
     def __init__(self, profile: Profile) -> None:
-        self.depth, queues = profile.queue_depth, len(profile.queues)
+        self.profile, self.depth, queues = profile, profile.queue_depth, len(profile.queues)
+        footprint, work = footprint_layout(profile), work_layout(profile)
         self.units = [unit for unit, _ in profile.runners]
         self.entries = [
             Entry(
                 queue,
                 Signal(name=f"valid{queue}_{place}"),
-                Signal(FOOTPRINT, name=f"footprint{queue}_{place}", reset_less=True),
+                Signal(footprint, name=f"footprint{queue}_{place}", reset_less=True),
                 Signal(queues * self.depth, name=f"waits{queue}_{place}"),
                 Signal(name=f"retiring{queue}_{place}"),
             )
@@ -84,27 +88,30 @@ class Scoreboard(wiring.Component):
         self.tails = [Signal(range(self.depth), name=f"tail{queue}") for queue in range(queues)]
         self.stages = [
             [
-                (Signal(name=f"filled{queue}"), Signal(WORK, name=f"work{queue}", reset_less=True))
+                (Signal(name=f"filled{queue}"), Signal(work, name=f"work{queue}", reset_less=True))
                 for _ in range(self.depth)
             ]
             for queue in range(queues)
         ]
         super().__init__(
             {
-                "footprint": In(FOOTPRINT),
-                "work": In(WORK),
+                "footprint": In(footprint),
+                "work": In(work),
                 "push": In(queues),
                 "room": Out(queues),
                 "empty": Out(queues),
                 "blocked": Out(1),
                 "jobs": Out(Job()).array(queues),
             }
+            | ({"windows": Out(WINDOW).array(queues)} if Option.WINDOWS in profile.options else {})
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         staying = wire(m, Cat(entry.valid & ~entry.retiring for entry in self.entries), "staying")
-        meets = Cat(conflict(self.footprint, e.footprint, self.units[e.queue]) for e in self.entries)
+        meets = Cat(
+            conflict(self.profile, self.footprint, e.footprint, self.units[e.queue]) for e in self.entries
+        )
         conflicts = wire(m, meets, "conflicts")
         m.d.sync += self.blocked.eq((conflicts & staying).any())
 
@@ -144,4 +151,6 @@ class Scoreboard(wiring.Component):
                 self.room[queue].eq(~valid.all()),
                 self.empty[queue].eq(~valid.any()),
             ]
+            if Option.WINDOWS in self.profile.options:
+                m.d.comb += self.windows[queue].eq(work.window)
         return m

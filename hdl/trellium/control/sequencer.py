@@ -10,22 +10,35 @@ from ..arith.word import broadcast
 from ..isa.profile import WORD_BITS, Profile
 from ..isa.registers import BUFFERS, LENGTH_BITS, STATUS_BITS, Status
 from ..isa.rings import Modulus
-from ..isa.rules import SpongePhase
-from ..isa.table import CALL_DEPTH, COUNTER, LENGTH, SPAN_BYTES, SPANNED, TARGET, End, Unit
-from ..job import CONFIG, FLAGS, INSTRUCTION, is_one_of
+from ..isa.rules import SpongePhase, rejects, window_words
+from ..isa.table import (
+    CALL_DEPTH,
+    COUNTER,
+    EXTENT,
+    GROUPS,
+    LENGTH,
+    SPAN_BYTES,
+    SPANNED,
+    TARGET,
+    WIDTH,
+    End,
+    Option,
+    Unit,
+)
+from ..job import CONFIG, FLAGS, INSTRUCTION, WINDOW, is_one_of
 from ..pipeline import delay, low_bits, one_hot_select, pick, wire
-from .decoder import CONTEXT, FOOTPRINT, Decoder, has_operand, stream_words
-from .scoreboard import WORK
+from .decoder import Decoder, context_layout, footprint_layout, has_operand, stream_words
+from .scoreboard import work_layout
 
 
-def frees_sponge(i: Any) -> Value:
-    return is_one_of(i, "sample", "squeeze", "ball") & i.last
+def frees_sponge(profile: Profile, i: Any) -> Value:
+    return is_one_of(i, *(op.mnemonic for op in profile.operations if "sponge" in op.writes)) & i.last
 
 
-def next_sponge_phase(i: Any, phase: Value) -> Value:
+def next_sponge_phase(profile: Profile, i: Any, phase: Value) -> Value:
     """After a unit's instruction."""
     absorbed = Mux(i.end == End.MORE, SpongePhase.ABSORBING, SpongePhase.SQUEEZING)
-    return Mux(is_one_of(i, "absorb"), absorbed, Mux(frees_sponge(i), SpongePhase.IDLE, phase))
+    return Mux(is_one_of(i, "absorb"), absorbed, Mux(frees_sponge(profile, i), SpongePhase.IDLE, phase))
 
 
 class Sequencer(wiring.Component):
@@ -40,7 +53,7 @@ class Sequencer(wiring.Component):
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         queues = len(profile.queues)
-        self.context = Signal(CONTEXT)
+        self.context = Signal(context_layout(profile))
         self.phases = [Signal.like(self.context.sponge, name=f"phase{k}") for k in range(profile.channels)]
         self.span = Signal(LENGTH.width)
         # The one way for a secret into the control flow: a flag that the program chooses to test.
@@ -52,8 +65,8 @@ class Sequencer(wiring.Component):
                 "lengths": In(LENGTH_BITS).array(BUFFERS),
                 "jump": Out(1),
                 "target": Out(TARGET.width),
-                "footprint": Out(FOOTPRINT),
-                "work": Out(WORK),
+                "footprint": Out(footprint_layout(profile)),
+                "work": Out(work_layout(profile)),
                 "push": Out(queues),
                 "room": In(queues),
                 "empty": In(queues),
@@ -73,7 +86,7 @@ class Sequencer(wiring.Component):
         context, work = self.context, self.work
         counters = [Signal(WORD_BITS, name=f"counter{number}") for number in range(1, 1 << COUNTER.width)]
         taken = Signal(INSTRUCTION)
-        counted = Signal(WORK)
+        counted = Signal(work_layout(self.profile))
         has_taken = Signal()
         has_counted = Signal()
         has_decoded = Signal()
@@ -93,13 +106,13 @@ class Sequencer(wiring.Component):
         with m.If(~has_taken):
             m.d.sync += [taken.eq(self.instructions.payload), has_taken.eq(self.instructions.valid)]
         may_count = has_taken & ~has_counted & (~has_decoded | (queue != 0)) & ~pausing
-        with m.If(may_count & has_operand(taken, LENGTH) & (taken.length == SPANNED)):
+        with m.If(may_count & has_operand(self.profile, taken, LENGTH) & (taken.length == SPANNED)):
             m.d.sync += taken.length.eq(self.span)
         with m.Elif(may_count):
             m.d.sync += [
                 counted.instruction.eq(taken),
                 counted.instruction.value.eq(taken.value + pick([Const(0), *counters], taken.counter)),
-                counted.words.eq(stream_words(taken, context.log_n)),
+                counted.words.eq(stream_words(self.profile, taken, context.log_n)),
                 has_counted.eq(1),
                 has_taken.eq(0),
             ]
@@ -124,8 +137,8 @@ class Sequencer(wiring.Component):
         with m.If(self.push.any()):
             m.d.sync += has_decoded.eq(0)
             for channel, phase in enumerate(self.phases):
-                with m.If(i.channel == channel):
-                    m.d.sync += phase.eq(next_sponge_phase(i, phase))
+                with m.If(i.channel == channel if len(self.phases) > 1 else 1):
+                    m.d.sync += phase.eq(next_sponge_phase(self.profile, i, phase))
 
         m.d.comb += self.tested_flag.eq(is_one_of(i, "check", "branch") & self.flags.bit_select(i.flag, 1))
         barrier = is_one_of(i, "halt", "fence", "modulus", "ring")
@@ -141,6 +154,8 @@ class Sequencer(wiring.Component):
             with m.If(is_one_of(i, "span")):
                 measured = Mux(left < 0, 0, Mux(left >= SPAN_BYTES, SPAN_BYTES, left))
                 m.d.sync += [self.span.eq(measured), self.jump.eq(left <= 0)]
+        if Option.WINDOWS in self.profile.options:
+            self._window(m, taken, counted, may_count, go)
         with m.If(self.jump):
             m.d.sync += [has_taken.eq(0), following.eq(self.target)]
 
@@ -153,6 +168,34 @@ class Sequencer(wiring.Component):
             m.d.sync += [has_taken.eq(0), has_counted.eq(0), has_decoded.eq(0)]
         self._derive_config(m)
         return m
+
+    def _window(self, m: Module, taken: Any, counted: Any, counting: Value, go: Value) -> None:
+        """A window waits here for the next instruction, and then travels with it."""
+        i, context = self.work.instruction, self.context
+        window = Signal(WINDOW)
+        groups = Signal(GROUPS.width)
+        extent = Signal(EXTENT.width)
+        with m.If(counting):
+            m.d.sync += [
+                counted.window.eq(window),
+                context.groups.eq(groups),
+                context.displaced.eq(window.source != window.first),
+            ]
+            # An instruction with a spanned length is counted again.
+            with m.If(~(has_operand(self.profile, taken, LENGTH) & (taken.length == SPANNED))):
+                m.d.sync += [window.eq(0), groups.eq(0)]
+            with m.If(window.active & has_operand(self.profile, taken, WIDTH)):
+                bounded = is_one_of(taken, "decode") & rejects(taken, self.profile)
+                m.d.sync += counted.words.eq(Mux(bounded, extent, window_words(taken, groups)))
+        with m.If(go & is_one_of(i, "window")):
+            m.d.sync += [
+                window.active.eq(1),
+                window.first.eq(i.first),
+                window.final.eq(i.first + i.groups - 1),
+                window.source.eq(i.source),
+                groups.eq(i.groups),
+                extent.eq(i.extent),
+            ]
 
     def _stop(self, m: Module, status: Any) -> None:
         m.d.sync += [self.stop.eq(1), self.status.eq(status)]

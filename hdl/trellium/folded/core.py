@@ -9,7 +9,7 @@ from amaranth.lib.wiring import connect, flipped
 from ..core import core_ports
 from ..isa.profile import Profile
 from ..isa.registers import Status
-from ..isa.table import OPERATIONS, Sink, Unit
+from ..isa.table import Sink, Unit
 from ..job import is_one_of
 from ..pipeline import one_hot_select, wire
 from .bus import BufferAccess
@@ -70,10 +70,7 @@ class FoldedCore(wiring.Component):
         self._connect_control(m)
         self._connect_lane(m)
         self._connect_bytes(m)
-        queues = [
-            run & is_one_of(i, *(op.mnemonic for op in OPERATIONS if op.unit == unit))
-            for unit in range(Unit.LANES + 1)
-        ]
+        queues = [run & is_one_of(i, *self.profile.mnemonics(Unit(unit))) for unit in range(Unit.LANES + 1)]
         shared = [self.dma.cyc, self.sponge.permuting, queues[-1], self.registers.wipe.active]
         m.d.sync += self.activity.eq(Cat(queues + shared))
         return m

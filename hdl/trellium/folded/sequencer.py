@@ -6,19 +6,19 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..control.decoder import CONTEXT, Decoder, has_operand, stream_words
+from ..control.decoder import Decoder, context_layout, has_operand, stream_words
 from ..control.sequencer import frees_sponge, next_sponge_phase
-from ..isa.profile import FOLDED_LOG_N, Profile
+from ..isa.profile import FOLDED_LOG_N, TINY, Profile
 from ..isa.registers import LENGTH_BITS, STATUS_BITS, Status
 from ..isa.rules import SpongePhase
-from ..isa.table import BUFFER, COUNTER, LENGTH, OPERATIONS, SPAN_BYTES, SPANNED, TARGET, VALUE, Unit
+from ..isa.table import BUFFER, COUNTER, LENGTH, SPAN_BYTES, SPANNED, TARGET, VALUE, Unit
 from ..job import FLAGS, INSTRUCTION, is_one_of
 from ..memory.prefetch import BUFFER_WIPE
 from ..pipeline import gate, one_hot_select
 from ..wishbone import BUS_BYTES
 from .ram import block_ram, read, write
 
-OWN = [operation.mnemonic for operation in OPERATIONS if operation.unit == Unit.SEQUENCER]
+OWN = TINY.mnemonics(Unit.SEQUENCER)
 
 
 class FoldedSequencer(wiring.Component):
@@ -67,7 +67,7 @@ class FoldedSequencer(wiring.Component):
         spanned = Signal()
         sized = Signal()
         moduli = Signal(len(self.profile.rings))
-        context = Signal(CONTEXT)
+        context = Signal(context_layout(self.profile))
         phase = Signal.like(context.sponge)
         m.d.comb += [
             context.q.eq(one_hot_select(zip(moduli, (ring.q for ring in self.profile.rings), strict=True))),
@@ -76,7 +76,7 @@ class FoldedSequencer(wiring.Component):
             context.slot_limit.eq(self.profile.slots(1 << FOLDED_LOG_N)),
             context.sponge.eq(phase),
             decoder.instruction.eq(i),
-            decoder.words.eq(stream_words(i, Const(FOLDED_LOG_N))),
+            decoder.words.eq(stream_words(self.profile, i, Const(FOLDED_LOG_N))),
             decoder.context.eq(context),
             self.flag.eq(flags.bit_select(i.flag, 1)),
             self.tested_flag.eq(is_one_of(i, "check", "branch") & self.flag),
@@ -110,7 +110,7 @@ class FoldedSequencer(wiring.Component):
                     self._stop(m, Status.BAD_ACCESS)
             with m.State("count"):
                 m.d.sync += i.value.eq(added)
-                with m.If(has_operand(i, LENGTH) & (i.length == SPANNED)):
+                with m.If(has_operand(self.profile, i, LENGTH) & (i.length == SPANNED)):
                     m.d.sync += i.length.eq(span)
                 m.next = "check"
             with m.State("check"):
@@ -123,8 +123,8 @@ class FoldedSequencer(wiring.Component):
             with m.State("refuse"):
                 self._stop(m, Status.BAD_INSTRUCTION)
             with m.State("wait"), m.If(self.done):
-                m.d.sync += [self.run.eq(0), phase.eq(next_sponge_phase(i, phase))]
-                m.d.comb += self.release.eq(frees_sponge(i))
+                m.d.sync += [self.run.eq(0), phase.eq(next_sponge_phase(self.profile, i, phase))]
+                m.d.comb += self.release.eq(frees_sponge(self.profile, i))
                 m.next = "fetch"
             with m.State("obey"):
                 m.next = "fetch"

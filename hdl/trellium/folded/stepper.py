@@ -6,22 +6,22 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..isa.profile import FOLDED_LOG_N
-from ..isa.table import OPERATIONS, Accumulate, Map, Spread, Unit
+from ..isa.profile import FOLDED_LOG_N, TINY
+from ..isa.table import Accumulate, Spread, Unit
 from ..job import INSTRUCTION, is_one_of
 from ..pipeline import one_hot_select, wire
 from .memory import ADDRESS_BITS
 from .ram import look_up
 from .routines import CONTROL, IDLE, LANE_CONTROL, MAX_LAG, ROUTINES, STEPS, Row, Slot, control_words
 
-PIPELINED = [op.mnemonic for op in OPERATIONS if op.unit == Unit.LANES and op.mnemonic in ROUTINES]
+PIPELINED = [name for name in TINY.mnemonics(Unit.LANES) if name in ROUTINES]
 WALKING = [*PIPELINED, "decode", "sample", "encode"]
 
 
 def _routine(i: Any) -> Value:
     unpacking, encoding = is_one_of(i, "decode", "sample"), is_one_of(i, "encode")
     conditions = {name: is_one_of(i, name) for name in PIPELINED}
-    conditions |= {kind.name: unpacking & (i.map == kind) for kind in Map}
+    conditions |= {kind.name: unpacking & (i.map == kind) for kind in TINY.maps}
     conditions |= {"encode": encoding & ~i.centred, "encode centred": encoding & i.centred}
     return one_hot_select((conditions[name], number) for number, name in enumerate(ROUTINES))
 

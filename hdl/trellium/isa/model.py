@@ -1,11 +1,13 @@
 """The functional model: runs a program one instruction at a time, with no HDL simulator and no timing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import add, and_, lt, mul, or_, rshift, sub, xor
 from typing import Any
 
 from ..spec import codec, keccak, modular, sample
+from ..spec.ntt import bit_reverse, reverse_order
 from . import rules
 from .image import Image
 from .profile import HALF_BITS, WORD_BITS
@@ -16,19 +18,36 @@ from .table import (
     ARRAY_BYTES,
     COUNTER,
     FLAG,
+    GROUP,
     INSTRUCTION_BYTES,
     LENGTH,
     SPAN_BYTES,
     SPANNED,
     STREAM_BYTES,
     VALUE,
+    WIDTH,
     Accumulate,
     End,
     Instruction,
     Map,
+    Operator,
+    Sign,
     Sink,
     Spread,
 )
+
+OPERATORS: dict[Operator, Callable[[int, int], int]] = {
+    Operator.AND: and_,
+    Operator.OR: or_,
+    Operator.XOR: xor,
+    Operator.MOVE: lambda _, y: y,
+    Operator.ADD: add,
+    Operator.SUBTRACT: sub,
+    Operator.LESS: lt,
+    Operator.MULTIPLY: mul,
+    Operator.LEFT: lambda x, y: x << min(y, WORD_BITS),
+    Operator.RIGHT: rshift,
+}
 
 
 @dataclass(frozen=True)
@@ -95,6 +114,7 @@ class Machine:
             self.profile.twiddle_rows * self.profile.lanes - len(built_in)
         )
         self.span = self.retries = 0
+        self.next_window: Instruction | None = None
         self._clear_units()
 
     def step(self) -> None:
@@ -112,10 +132,21 @@ class Machine:
         self.channel = i.channel % self.profile.channels
         self.context.sponge = self.sponge.phase
         self.words = rules.stream_words(operation, i, self.context.log_n)
+        self._open_window(i)
         for fault, holds in rules.faults(operation, i, self.context, self.words, self.profile).items():
             if holds:
                 raise _Stop(Status.BAD_INSTRUCTION, f"{where}, {i.mnemonic}: {fault}")
         getattr(self, f"_do_{i.mnemonic}")(i)
+
+    def _open_window(self, i: Any) -> None:
+        window, self.next_window = self.next_window, None
+        self.context.groups = window.groups if window else 0
+        self.context.displaced = bool(window and window.source != window.first)
+        self.first, self.source = (GROUP * window.first, GROUP * window.source) if window else (0, 0)
+        self.size = GROUP * window.groups if window else self.n
+        if window and WIDTH in i.operation.operands:
+            bounded = i.mnemonic == "decode" and rules.rejects(i, self.profile)
+            self.words = window.extent if bounded else rules.window_words(i, window.groups)
 
     @property
     def sponge(self) -> _Sponge:
@@ -131,6 +162,15 @@ class Machine:
 
     def _slot(self, slot: int) -> list[int]:
         return self.slots.setdefault(slot, [0] * self.n)
+
+    def _read(self, slot: int) -> list[int]:
+        return self._slot(slot)[self.first : self.first + self.size]
+
+    def _read_a(self, i: Any) -> list[int]:
+        return (self._slot(i.a) * 2)[self.source % self.n :][: self.size]
+
+    def _write(self, i: Any, coefficients: list[int]) -> None:
+        self._slot(i.d)[self.first : self.first + self.size] = coefficients
 
     def _span(self, i: Any, length: int) -> slice:
         return slice(i.address * STREAM_BYTES, i.address * STREAM_BYTES + length)
@@ -182,7 +222,11 @@ class Machine:
 
     def _clear_units(self) -> None:
         self.sponges = [_Sponge() for _ in range(self.profile.channels)]
-        self.flags, self.scalar = [False] * (1 << FLAG.width), 0
+        self.flags = [False] * (1 << FLAG.width)
+        self.scalars, self.total = [0] * self.profile.scalar_registers, 0
+
+    def _do_window(self, i: Any) -> None:
+        self.next_window = i
 
     def _do_modulus(self, i: Any) -> None:
         self.context.q = i.value
@@ -223,11 +267,14 @@ class Machine:
     def _unpack(self, i: Any, stream: Any) -> list[int]:
         fields = (field % (1 << (i.width - i.drop)) for field in codec.fields(stream, i.width))
         if i.map == Map.REJECT:
-            return list(islice((field for field in fields if field < i.value), self.n))
+            return list(islice((field for field in fields if field < i.value), self.size))
         if i.map == Map.SMALL:
             drawn = (sample.small_coefficient(field, i.value) for field in fields)
-            return list(islice((x % self.q for x in drawn if x is not None), self.n))
-        values = list(islice(fields, self.n))
+            return list(islice((x % self.q for x in drawn if x is not None), self.size))
+        if i.map == Map.BOUNDED:
+            fields = (field for field in fields if field <= 2 * i.value)
+            return [modular.subtract(i.value, field, self.q) for field in islice(fields, self.size)]
+        values = list(islice(fields, self.size))
         if i.map == Map.CENTRE:
             self._set_flag(i.flag, max(values) > 2 * i.value)
             return [modular.subtract(i.value, field, self.q) for field in values]
@@ -237,10 +284,12 @@ class Machine:
         return [field - self.q if field >= self.q else field for field in values]
 
     def _do_decode(self, i: Any) -> None:
-        self.slots[i.d] = self._unpack(i, self.scratch[self._span(i, self.words * STREAM_BYTES)])
+        self._write(
+            i, self._unpack(i, chain(self.scratch[self._span(i, self.words * STREAM_BYTES)], repeat(0)))
+        )
 
     def _do_sample(self, i: Any) -> None:
-        self.slots[i.d] = self._unpack(i, self._squeezed(i))
+        self._write(i, self._unpack(i, self._squeezed(i)))
 
     def _do_twiddles(self, i: Any) -> None:
         table = self._unpack(i, self.scratch[self._span(i, self.words * STREAM_BYTES)])
@@ -254,7 +303,7 @@ class Machine:
             self.scratch[span] = data
 
     def _do_encode(self, i: Any) -> None:
-        f = [i.value - x + self.q * (i.value < x) if i.centred else x for x in self._slot(i.d)]
+        f = [i.value - x + self.q * (i.value < x) if i.centred else x for x in self._read(i.d)]
         self._sink(i, codec.byte_encode(f, i.width))
 
     def _do_squeeze(self, i: Any) -> None:
@@ -263,6 +312,20 @@ class Machine:
     def _do_ball(self, i: Any) -> None:
         self.scratch[self._span(i, ARRAY_BYTES)] = bytes(
             1 - x for x in sample.in_ball(self._squeezed(i), i.weight)
+        )
+
+    def _do_place(self, i: Any) -> None:
+        array, count = (
+            self._span(i, self.n),
+            slice(*[self._span(i, self.n).stop + k for k in (0, STREAM_BYTES)]),
+        )
+        f = [1 - x for x in self.scratch[array]] if i.resume else [0] * self.n
+        placed = int.from_bytes(self.scratch[count][:2], "little") if i.resume else 0
+        sign = None if i.sign == Sign.DRAWN else 1 - 2 * i.sign
+        placed += sample.place(self._squeezed(i), f, i.value - placed, i.draws or None, sign)
+        self.scratch[array], self.scratch[count] = (
+            bytes(1 - x for x in f),
+            placed.to_bytes(STREAM_BYTES, "little"),
         )
 
     def _list_span(self, i: Any) -> slice:
@@ -295,12 +358,15 @@ class Machine:
         undefined, so it is left alone."""
         f, table, pair = list(self._slot(i.a)), self._table(i), 1 << self.context.narrow
         layers = range(self.context.log_n - self.context.narrow)
+        if i.mirrored:
+            f = reverse_order(f)
+            table[1:] = [x for layer in layers for x in reverse_order(table[1 << layer : 2 << layer])]
         for layer in reversed(layers) if inverse else layers:
             length = self.n >> (layer + 1)
             for j in (j for j in range(self.n) if not j & length):
                 twiddle = table[((1 << layer) + j // (2 * length)) * pair + j % pair]
                 f[j], f[j + length] = butterfly(f[j], f[j + length], twiddle, self.q)
-        self.slots[i.d] = f
+        self.slots[i.d] = reverse_order(f) if i.mirrored else f
 
     def _do_ntt(self, i: Any) -> None:
         self._transform(i, modular.dit_butterfly, inverse=False)
@@ -310,56 +376,96 @@ class Machine:
 
     def _accumulator(self, i: Any) -> tuple[list[int], int]:
         """Slot c, or zeros, and the sign of the other term."""
-        c = [0] * self.n if i.accumulate == Accumulate.NONE else self._slot(i.c)
+        c = [0] * self.size if i.accumulate == Accumulate.NONE else self._read(i.c)
         return c, -1 if i.accumulate == Accumulate.SUBTRACT else 1
 
-    def _multiply(self, i: Any, a: list[int], b: list[int]) -> None:
+    def _multiply(self, i: Any, a: list[int], b: Iterable[int]) -> None:
         c, sign = self._accumulator(i)
-        self.slots[i.d] = [(z + sign * x * y) % self.q for x, y, z in zip(a, b, c, strict=True)]
+        self._write(i, [(z + sign * x * y) % self.q for x, y, z in zip(a, b, c, strict=False)])
 
-    def _constant(self, i: Any) -> int:
-        return i.value % (1 << (HALF_BITS if self.context.narrow else WORD_BITS))
+    def _cut(self, number: int) -> int:
+        return number % (1 << (HALF_BITS if self.context.narrow else WORD_BITS))
+
+    def _factor(self, i: Any, otherwise: int) -> int:
+        return self._cut(self.scalars[i.register] if i.scalar else otherwise)
 
     def _do_multiply(self, i: Any) -> None:
-        b = self._slot(i.b)
+        b = self._read(i.b)
         if i.spread != Spread.NONE:
             b = [b[j & ~1 | (i.spread == Spread.ODD)] for j in range(self.n)]
-        self._multiply(i, self._slot(i.a), b)
+        self._multiply(i, self._read_a(i), b)
 
     def _do_scale(self, i: Any) -> None:
-        self._multiply(i, self._slot(i.a), [self.scalar if i.scalar else self._constant(i)] * self.n)
+        self._multiply(i, self._read_a(i), repeat(self._factor(i, i.value)))
 
     def _do_twist(self, i: Any) -> None:
         self._multiply(i, [self._slot(i.a)[j ^ 1] for j in range(self.n)], self._table(i))
 
     def _sums(self, i: Any) -> list[int]:
         c, sign = self._accumulator(i)
-        return [(x + sign * z) % self.q for x, z in zip(self._slot(i.a), c, strict=True)]
+        return [(x + sign * z) % self.q for x, z in zip(self._read_a(i), c, strict=True)]
 
     def _do_divide(self, i: Any) -> None:
-        buckets = self._constant(i)
-        self.slots[i.d] = [buckets and modular.bucket(x, buckets, self.q) for x in self._sums(i)]
+        buckets = self._cut(i.value)
+        self._write(i, [buckets and modular.bucket(x, buckets, self.q) for x in self._sums(i)])
 
     def _do_shift(self, i: Any) -> None:
-        self.slots[i.d] = [
-            modular.rescale(x, self._constant(i), 1 << i.amount, i.down) for x in self._sums(i)
-        ]
+        self._write(i, [modular.rescale(x, self._cut(i.value), 1 << i.amount, i.down) for x in self._sums(i)])
 
     def _do_hint(self, i: Any) -> None:
         pairs = zip(self._slot(i.c), self._slot(i.a), strict=True)
-        self.slots[i.d] = [
-            modular.hinted_bucket(h >> i.amount & 1, x, i.value // 2, self.q) for h, x in pairs
-        ]
+        self._write(i, [modular.hinted_bucket(h >> i.amount & 1, x, i.value // 2, self.q) for h, x in pairs])
 
     def _do_limit(self, i: Any) -> None:
-        self._multiply(i, self._slot(i.a), [self.scalar if i.scalar else 1] * self.n)
-        self._set_flag(i.flag, max(modular.magnitude(x, self.q) for x in self.slots[i.d]) >= i.value)
+        self._multiply(i, self._read_a(i), repeat(self._factor(i, 1)))
+        self._set_flag(i.flag, max(modular.magnitude(x, self.q) for x in self._read(i.d)) >= i.value)
 
     def _do_get(self, i: Any) -> None:
-        self.scalar = self._slot(i.a)[i.value]
+        self.scalars[i.register] = self._slot(i.a)[i.value]
 
     def _do_put(self, i: Any) -> None:
-        self._slot(i.d)[i.value] = self.scalar
+        self._slot(i.d)[i.value] = self._cut(self.scalars[i.register]) % self.q
+
+    def _do_pick(self, i: Any) -> None:
+        a, lanes = self._slot(i.a), self.profile.lanes
+        start = self.source % self.n
+        if i.reversed:
+            rows = reverse_order(range(0, self.n, lanes))
+            a = [x for row in rows for x in a[row : row + lanes]]
+            start = rows[start // lanes]
+        pairs = (a * 3)[start:][: 2 * self.size]
+        self._write(
+            i, [(i.evens * x + i.odds * y) % self.q for x, y in zip(pairs[::2], pairs[1::2], strict=True)]
+        )
+
+    def _do_slide(self, i: Any) -> None:
+        self._write(i, self._slot(i.a)[-1:] + self._slot(i.a)[:-1])
+
+    def _do_offset(self, i: Any) -> None:
+        self._multiply(i, [1] * self.size, repeat(self._factor(i, i.value)))
+
+    def _do_logic(self, i: Any) -> None:
+        operation, y = OPERATORS[Operator(i.bitwise)], self._factor(i, i.value)
+        self._write(i, [operation(x, y) % self.q for x in self._read(i.c)])
+
+    def _do_reverse(self, i: Any) -> None:
+        self._write(
+            i, [modular.rescale(bit_reverse(x, WORD_BITS), 1, 1 << i.amount) for x in self._read(i.c)]
+        )
+
+    def _do_compare(self, i: Any) -> None:
+        terms = [(1 if i.ones else x) * (1 if x < i.value else -1) for x in self._read_a(i)]
+        self._multiply(i, terms, repeat(self._factor(i, 1)))
+
+    def _do_dot(self, i: Any) -> None:
+        self.total = (self.total + sum(map(mul, self._read_a(i), self._read(i.c)))) % self.q
+        if not i.keep:
+            self.scalars[i.register], self.total = self.total, 0
+
+    def _do_compute(self, i: Any) -> None:
+        x, y = self.scalars[i.register], self.scalars[i.other] if i.with_other else i.value
+        self.scalars[i.register] = result = OPERATORS[Operator(i.operator)](x, y) % (1 << WORD_BITS)
+        self._set_flag(i.flag, result != 0)
 
 
 def run(image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int] | None = None) -> Outcome:

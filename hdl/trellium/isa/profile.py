@@ -2,12 +2,13 @@
 
 import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import ClassVar
 
-from ..spec.ntt import ML_DSA_RING, ML_KEM_RING, Ring
+from ..spec.ntt import ML_DSA_RING, ML_KEM_RING, NEWHOPE_RINGS, Ring
 from . import table
-from .table import Unit
+from .table import Map, Operation, Option, Unit
 
 WORD_BITS = 24
 HALF_BITS = WORD_BITS // 2
@@ -34,6 +35,7 @@ class Profile:
     rings: rings whose twiddles are built in. A program loads those of any other ring.
     moduli: the only moduli that the lanes know, or None for any, set at run time. The standards' two have a
         smaller multiplier of their own.
+    options: gateware that the standards do not need.
     """
 
     name: str
@@ -48,6 +50,7 @@ class Profile:
     queue_depth: int = 2
     rings: tuple[Ring, ...] = (ML_KEM_RING, ML_DSA_RING)
     moduli: tuple[int, ...] | None = None
+    options: Option = field(default=Option.NONE, repr=False)
 
     folded: ClassVar[bool] = False
 
@@ -75,6 +78,28 @@ class Profile:
             raise ValueError(
                 f"moduli must be one or more numbers of 2 to {WORD_BITS} bits, not {self.moduli}"
             )
+        if self.options and self.moduli == STANDARD_MODULI:
+            raise ValueError("options need a general multiplier, not the one for the standards' moduli alone")
+        if Option.SAMPLERS in self.options and self.channels > 1:
+            raise ValueError(
+                "SAMPLERS needs one channel, since with two a secret position could cause a wait"
+            )
+
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        """The instruction table, without what the options leave out."""
+        return tuple(op.within(self.options) for op in table.OPERATIONS if op.option in self.options)
+
+    def mnemonics(self, unit: Unit | None = None) -> list[str]:
+        return [op.mnemonic for op in self.operations if unit in (None, op.unit)]
+
+    @property
+    def maps(self) -> list[Map]:
+        return [kind for kind in Map if kind != Map.BOUNDED or Option.SAMPLERS in self.options]
+
+    @property
+    def scalar_registers(self) -> int:
+        return table.SCALAR_REGISTERS if Option.SCALARS in self.options else 1
 
     @property
     def codec_words(self) -> int:
@@ -126,7 +151,10 @@ class Profile:
     @property
     def identity(self) -> int:
         """What the `identity` register reads. A program runs only on a core with its own identity."""
-        return zlib.crc32(repr((self, table.ENCODING)).encode())
+        encoding = [
+            (op.mnemonic, [(x.name, x.offset, x.width) for x in op.operands]) for op in self.operations
+        ]
+        return zlib.crc32(repr((self, encoding)).encode())
 
 
 @dataclass(frozen=True)
@@ -145,6 +173,7 @@ class FoldedProfile(Profile):
     queue_depth: int = field(default=1, init=False)
     rings: tuple[Ring, ...] = field(default=(ML_KEM_RING, ML_DSA_RING), init=False)
     moduli: tuple[int, ...] | None = field(default=STANDARD_MODULI, init=False)
+    options: Option = field(default=Option.NONE, init=False, repr=False)
 
     folded: ClassVar[bool] = True
 
@@ -157,7 +186,7 @@ class FoldedProfile(Profile):
 
 
 TINY = FoldedProfile("tiny")
-FLEX = Profile("flex")
+FLEX = Profile("flex", rings=(ML_KEM_RING, ML_DSA_RING, *NEWHOPE_RINGS), options=~Option.NONE)
 FAST = Profile("fast", lanes=16, threads=3, channels=2, bus_bytes=8, twiddle_rows=256, moduli=STANDARD_MODULI)
 PROFILES = {profile.name: profile for profile in (TINY, FLEX, FAST)}
 # Those that `trellium.core` builds.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cache
 
-from ..spec.ntt import Ring
+from ..spec.ntt import MirroredRing, Ring, reverse_order
 from .profile import HALF_BITS, MAX_LOG_N, MIN_LOG_N, WORD_BITS, Profile
-from .table import ProgramError
+from .table import Option, ProgramError
 
 # The quotient's estimate drops this many bits more than a coefficient has, which keeps it within one.
 GUARD_BITS = 3
@@ -36,10 +36,12 @@ class Modulus:
 
 @dataclass(frozen=True)
 class RingLayout:
-    """A ring on a profile. A word holds a pair of coefficients wherever the transform allows it."""
+    """A ring on a profile. A word holds a pair of coefficients wherever the transform allows it, unless
+    the ring is to be `wide`."""
 
     ring: Ring
     profile: Profile
+    wide: bool = False
 
     def __post_init__(self) -> None:
         ring, moduli = self.ring, self.profile.moduli
@@ -49,8 +51,14 @@ class RingLayout:
             raise ProgramError(
                 f"a transform that stops at pairs needs q below {1 << HALF_BITS}, not {ring.q}"
             )
+        if self.wide and ring.paired:
+            raise ProgramError("a transform that stops at pairs needs narrow lanes")
         if self.profile.folded and ring not in self.profile.rings:
             raise ProgramError(f"profile {self.profile.name} runs only the standards' rings, not {ring}")
+        if self.mirrored and Option.MIRROR not in self.profile.options:
+            raise ProgramError(
+                f"profile {self.profile.name} has no mirrored transforms, and cannot run {ring}"
+            )
         if moduli is not None and (ring.q not in moduli or self.narrow != self.modulus.fits_narrow):
             raise ProgramError(
                 f"profile {self.profile.name} has fixed moduli {moduli}, and cannot run {ring}"
@@ -62,7 +70,11 @@ class RingLayout:
 
     @property
     def narrow(self) -> bool:
-        return self.modulus.fits_narrow and (self.ring.paired or self.ring.zeta is None)
+        return self.modulus.fits_narrow and (self.ring.paired or self.ring.zeta is None) and not self.wide
+
+    @property
+    def mirrored(self) -> bool:
+        return isinstance(self.ring, MirroredRing)
 
     @property
     def coefficient_bits(self) -> int:
@@ -87,6 +99,9 @@ class RingLayout:
     def tables(self) -> dict[str, list[int]]:
         """The polynomial that `ntt`, `intt` and `twist` each take as their table."""
         q, zetas = self.ring.q, self.ring.zetas
+        if self.mirrored:
+            layers = (zetas[1 << layer : 2 << layer] for layer in range(self.log_n))
+            zetas = zetas[:1] + [zeta for layer in layers for zeta in reverse_order(layer)]
         tables = {"ntt": zetas, "intt": [pow(2 * zeta, -1, q) for zeta in zetas]}
         if not self.narrow:
             return tables

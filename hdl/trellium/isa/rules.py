@@ -19,17 +19,24 @@ from .table import (
     ARRAY_BYTES,
     CALL_DEPTH,
     CHANNEL,
+    GROUP,
     LENGTH,
     LIST_BYTES,
+    REJECTING_MAPS,
     ROWS,
     STREAM_BYTES,
     THREAD,
     WEIGHT,
     WIDTH,
+    WINDOWED,
     Accumulate,
+    Bitwise,
     End,
     Map,
     Operation,
+    Operator,
+    Option,
+    Sign,
     Spread,
     Unit,
 )
@@ -58,6 +65,18 @@ class Context:
     slot_limit: Any = 0
     sponge: Any = SpongePhase.IDLE  # of the instruction's channel
     calls: Any = 0
+    # Of the window before the instruction, if it has one: its groups, and whether `a` is read elsewhere.
+    groups: Any = 0
+    displaced: Any = 0
+
+
+def rejects(i: Any, profile: Profile) -> Any:
+    return reduce(or_, (i.map == kind for kind in REJECTING_MAPS if kind in profile.maps))
+
+
+def window_words(i: Any, groups: Any) -> Any:
+    """`stream_words` of a codec with a window."""
+    return i.width * groups * GROUP >> 6
 
 
 def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
@@ -66,6 +85,8 @@ def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
         return (i.length + STREAM_BYTES - 1) >> 3
     if WIDTH in operation.operands:
         return (i.width << log_n) >> 6
+    if operation.mnemonic == "place":
+        return (1 << log_n >> 3) + 1
     if WEIGHT in operation.operands:
         return (ARRAY_BYTES + LIST_BYTES * (ROWS in operation.operands)) // STREAM_BYTES
     return 0
@@ -114,14 +135,18 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
     if name in ("load", "store", "squeeze"):
         found["the length is zero"] = i.length == 0
     if name in ("decode", "sample"):
-        found["there is no such map"] = i.map > max(Map)
+        found["there is no such map"] = i.map > max(profile.maps)
         found["no bit of the field is kept"] = i.drop >= i.width
         found["a binomial field has two whole halves"] = (i.map == Map.BINOMIAL) & (
             ((i.width & 1) != 0) | (i.drop != 0)
         )
         last = i.last if name == "sample" else 0
-        rejects = (i.map == Map.REJECT) | (i.map == Map.SMALL)
-        found["rejection must be the last use of the sponge"] = rejects & (last == 0)
+        if name == "decode" and Option.SAMPLERS in profile.options:
+            found["rejection sets no flag"] = rejects(i, profile) & (i.flag != 0)
+            found["no field is below the bound"] = (i.map == Map.REJECT) & (i.value == 0)
+            found["the bound is too wide"] = (i.map == Map.REJECT) & narrow & (i.value >= 1 << HALF_BITS)
+        else:
+            found["rejection must be the last use of the sponge"] = rejects(i, profile) & (last == 0)
         found["the map needs wide lanes"] = (i.map >= Map.CENTRE) & narrow
         found["small coefficients come from half-bytes, for an eta of 2 or 4"] = (i.map == Map.SMALL) & (
             (i.width != 4) | (i.drop != 0) | ((i.value != 2) & (i.value != 4))
@@ -179,7 +204,48 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
             )
         case "get" | "put":
             found["there is no such coefficient"] = (i.value >> context.log_n) != 0
+    found |= option_faults(operation, i, context, profile)
     return found | (folded_faults(name, i, narrow, profile) if profile.folded else {})
+
+
+def option_faults(operation: Operation, i: Any, context: Context, profile: Profile) -> dict[str, Any]:
+    name, needs = operation.mnemonic, f"profile {profile.name} was built without the option"
+    if operation.option not in profile.options:
+        return {f"{needs} {operation.option.name}": 1}
+    missing = (x for x in operation.operands if x.option not in profile.options)
+    found = {f"{needs} {x.option.name}": getattr(i, x.name) != 0 for x in missing}
+    if operation.option and name != "place":
+        found["it needs wide lanes"] = context.narrow
+    if Option.WINDOWS in profile.options:
+        if name not in WINDOWED:
+            found["it cannot have a window"] = context.groups != 0
+        elif WIDTH in operation.operands:
+            whole = ((i.width & 3) * (context.groups & 3) & 3) == 0
+            found["the window's fields are not whole words"] = whole == 0
+        elif "a" in operation.reads and "d" in operation.writes:
+            found["it would read what it has moved"] = (context.displaced | (name == "pick")) & (i.d == i.a)
+    match name:
+        case "ntt" | "intt" if Option.MIRROR in profile.options:
+            found["it needs wide lanes"] = i.mirrored & context.narrow
+        case "window":
+            outside = i.first + i.groups > (1 << context.log_n >> GROUP.bit_length() - 1)
+            found["the window is not inside a slot"] = (i.groups == 0) | outside
+        case "slide":
+            found["it would read what it has moved"] = i.d == i.a
+        case "logic":
+            found["there is no such operation"] = i.bitwise > max(Bitwise)
+        case "reverse":
+            found["the shift is wider than a coefficient"] = i.amount > WORD_BITS
+        case "compare":
+            found["it chooses the sign itself"] = i.accumulate == Accumulate.SUBTRACT
+        case "compute":
+            found["there is no such operation"] = i.operator > max(Operator)
+        case "place":
+            found["no ring is set"] = context.log_n == 0
+            found["there are not so many free positions"] = (i.value >> context.log_n) != 0
+            found["there is no such sign"] = i.sign > max(Sign)
+            found["rejection must be the last use of the sponge"] = i.last == 0
+    return found
 
 
 def folded_faults(name: str, i: Any, narrow: Any, profile: Profile) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The instruction table. The encoder, the decoder's layout, the disassembler and the manual come from it."""
 
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, replace
+from enum import Flag, IntEnum, auto
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -17,10 +17,24 @@ SPAN_BYTES = 2048
 # `ball`, `scatter` and `gather` work on an array of this many bytes, and a list of positions that follows it.
 ARRAY_BYTES = 256
 LIST_BYTES = 128
+# A window is made of groups of so many coefficients, which are whole rows for any number of lanes.
+GROUP = 16
+DRAW_BYTES = 3
 
 
 class ProgramError(ValueError):
     """A program that cannot be built or encoded."""
+
+
+class Option(Flag):
+    """Gateware that the standards do not need."""
+
+    NONE = 0
+    WINDOWS = auto()
+    MIRROR = auto()
+    LOGIC = auto()
+    SCALARS = auto()
+    SAMPLERS = auto()
 
 
 class Unit(IntEnum):
@@ -58,6 +72,35 @@ class Map(IntEnum):
     BINOMIAL = 2
     CENTRE = 3
     SMALL = 4
+    BOUNDED = 5
+
+
+REJECTING_MAPS = (Map.REJECT, Map.SMALL, Map.BOUNDED)
+
+
+class Bitwise(IntEnum):
+    AND = 0
+    OR = 1
+    XOR = 2
+
+
+class Operator(IntEnum):
+    AND = 0
+    OR = 1
+    XOR = 2
+    MOVE = 3
+    ADD = 4
+    SUBTRACT = 5
+    LESS = 6
+    MULTIPLY = 7
+    LEFT = 8
+    RIGHT = 9
+
+
+class Sign(IntEnum):
+    PLUS = 0
+    MINUS = 1
+    DRAWN = 2
 
 
 class Sink(IntEnum):
@@ -74,6 +117,7 @@ class Operand:
     width: int
     meaning: str
     choices: type[IntEnum] | None = None
+    option: Option = Option.NONE
 
     @property
     def mask(self) -> int:
@@ -92,7 +136,7 @@ C = Operand("c", 29, 7, "A polynomial slot")
 THREAD = Operand("thread", 36, 2, "Which of the lanes' queues")
 ACCUMULATE = Operand("accumulate", 38, 2, "Whether slot `c` takes part, and with which sign", Accumulate)
 SPREAD = Operand("spread", 40, 2, "Narrow only: use one coefficient of each pair of `b` for both", Spread)
-SCALAR = Operand("scalar", 22, 1, "1 to multiply `a` by the scalar register, and not by `value` or 1")
+SCALAR = Operand("scalar", 22, 1, "1 to take the scalar register in place of `value`, or of a factor of 1")
 AMOUNT = Operand("amount", 22, 5, "A power of two to divide by, at most a coefficient's width")
 TABLE = Operand("table", 40, 12, "A table's first row in the twiddle RAM, a multiple of its size")
 ADDRESS = Operand("address", 29, 11, "A place in the scratch RAM, in words of 8 bytes")
@@ -120,11 +164,31 @@ LOG_N = Operand("log_n", 8, 4, "A polynomial has 2^`log_n` coefficients")
 NARROW = Operand("narrow", 12, 1, "1 for two 12-bit coefficients in a word, 0 for one of 24 bits")
 SHIFT = Operand("shift", 8, 5, "The modulus's bit length, less 2")
 RECIPROCAL = Operand("reciprocal", 13, 26, "(2^(`shift` + 27) - 1) / q, rounded down")
+FIRST = Operand("first", 8, 7, f"A window's first group of {GROUP} coefficients")
+GROUPS = Operand("groups", 15, 8, "How many groups a window has")
+SOURCE = Operand("source", 23, 7, "The group where the lanes start to read slot `a`")
+EXTENT = Operand("extent", 30, ADDRESS.width, "How many words of 8 bytes a `decode` with rejection may use")
+EVENS = Operand("evens", 22, 1, "1 to take the first coefficient of each pair")
+ODDS = Operand("odds", 23, 1, "1 to take the second, or with `evens` their sum")
+REVERSED = Operand("reversed", 24, 1, "1 to read the rows in bit-reversed order")
+MIRRORED = Operand("mirrored", 22, 1, "Wide only: 1 if `a` and `d` are bit-reversed", option=Option.MIRROR)
+REGISTER = Operand("register", 25, 2, "Which scalar register", option=Option.SCALARS)
+BITWISE = Operand("bitwise", 27, 2, "A bitwise operation", Bitwise)
+ONES = Operand("ones", 27, 1, "1 to add or subtract the factor alone, and not `a` times it")
+KEEP = Operand("keep", 27, 1, "1 to keep the sum for the next `dot` to add to, and write no register")
+OPERATOR = Operand("operator", 8, 4, "An operation on numbers of 24 bits, modulo 2^24", Operator)
+WITH_OTHER = Operand("with_other", 12, 1, "1 to take register `other` in place of `value`")
+OTHER = Operand("other", 13, 2, "A second scalar register")
+DRAWS = Operand("draws", 8, 8, "The most draws to make; 0 for no limit")
+RESUME = Operand("resume", 16, 1, "1 to go on with the array and the count that the last `place` left")
+SIGN = Operand("sign", 17, 2, "The sign of each new coefficient", Sign)
+SCALAR_REGISTERS = 1 << REGISTER.width
 
 
 @dataclass(frozen=True)
 class Operation:
-    """A row of the table. `reads` and `writes` name slots, and `scratch`, `sponge`, `table` or `scalar`."""
+    """A row of the table. `reads` and `writes` name slots, and `scratch`, `sponge`, `table`, `scalar`,
+    `other` (a second scalar register) or `total` (the sum that a `dot` keeps)."""
 
     mnemonic: str
     unit: Unit
@@ -132,6 +196,11 @@ class Operation:
     meaning: str
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    option: Option = Option.NONE
+
+    def within(self, options: Option) -> "Operation":
+        """Without the operands that need other options."""
+        return replace(self, operands=tuple(x for x in self.operands if x.option in options))
 
     @property
     def opcode(self) -> int:
@@ -152,7 +221,7 @@ class Operation:
 
 _NUMBER = (VALUE, COUNTER)
 _TRANSFER = (BUFFER, ADDRESS, LENGTH, *_NUMBER)
-_TRANSFORM = (THREAD, D, A, C, TABLE)
+_TRANSFORM = (THREAD, D, A, C, TABLE, MIRRORED)
 _ELEMENTWISE = (THREAD, D, A, C, ACCUMULATE)
 
 # fmt: off
@@ -187,7 +256,8 @@ OPERATIONS = (
               reads=("scratch",), writes=("d",)),
     Operation("sample", Unit.UNPACK, (CHANNEL, D, WIDTH, DROP, MAP, LAST, VALUE),
               "The same from the sponge. `REJECT` keeps the fields below `value`, and `SMALL` is FIPS 204's "
-              "CoeffFromHalfByte for an eta of `value`. Those two must be `last`",
+              "CoeffFromHalfByte for an eta of `value`. `BOUNDED` is `CENTRE`, but rejects what that would "
+              "flag. Those three must be `last`",
               writes=("d", "sponge")),
     Operation("twiddles", Unit.UNPACK, (TABLE, ADDRESS, WIDTH), "Decodes a polynomial into the twiddle RAM",
               reads=("scratch",), writes=("table",)),
@@ -212,7 +282,7 @@ OPERATIONS = (
               reads=("a", "table"), writes=("d", "c")),
     Operation("multiply", Unit.LANES, (*_ELEMENTWISE, B, SPREAD), "d = c ± a * b",
               reads=("a", "b", "c"), writes=("d",)),
-    Operation("scale", Unit.LANES, (*_ELEMENTWISE, SCALAR, *_NUMBER), "d = c ± a * value",
+    Operation("scale", Unit.LANES, (*_ELEMENTWISE, SCALAR, REGISTER, *_NUMBER), "d = c ± a * value",
               reads=("a", "c", "scalar"), writes=("d",)),
     Operation("twist", Unit.LANES, (THREAD, D, A, TABLE),
               "Narrow only: swaps the coefficients of each pair of `a`, then multiplies by a table",
@@ -227,15 +297,45 @@ OPERATIONS = (
               "Wide only: FIPS 204's UseHint on `a`, by bit `amount` of `c`. `value` is (q - 1) / gamma2, "
               "below 128",
               reads=("a", "c"), writes=("d",)),
-    Operation("limit", Unit.LANES, (*_ELEMENTWISE, SCALAR, FLAG, VALUE),
+    Operation("limit", Unit.LANES, (*_ELEMENTWISE, SCALAR, REGISTER, FLAG, VALUE),
               "Wide only: d = c ± a, and sets `flag` if a coefficient is `value` or more away from 0",
               reads=("a", "c", "scalar"), writes=("d",)),
-    Operation("get", Unit.LANES, (THREAD, A, *_NUMBER), "Copies coefficient `value` to the scalar register",
-              reads=("a",), writes=("scalar",)),
-    Operation("put", Unit.LANES, (THREAD, D, *_NUMBER), "Copies the scalar register to coefficient `value`",
-              reads=("scalar",), writes=("d",)),
+    Operation("get", Unit.LANES, (THREAD, A, REGISTER, *_NUMBER),
+              "Copies coefficient `value` to the scalar register", reads=("a",), writes=("scalar",)),
+    Operation("put", Unit.LANES, (THREAD, D, REGISTER, *_NUMBER),
+              "Copies the scalar register, modulo q, to coefficient `value`", reads=("scalar",), writes=("d",)),
     Operation("await", Unit.SEQUENCER, (A, B, C), "Waits until these slots are written",
               reads=("a", "b", "c")),
+    Operation("window", Unit.SEQUENCER, (FIRST, GROUPS, SOURCE, EXTENT),
+              "The next instruction reads and writes only these coefficients of its slots, but reads `a` "
+              "from `source` on, wrapping round", option=Option.WINDOWS),
+    Operation("pick", Unit.LANES, (THREAD, D, A, EVENS, ODDS, REVERSED),
+              "d[i] = a[2i], a[2i + 1] or their sum, wrapping round",
+              reads=("a",), writes=("d",), option=Option.WINDOWS),
+    Operation("slide", Unit.LANES, (THREAD, D, A), "d[i] = a[i - 1], wrapping round",
+              reads=("a",), writes=("d",), option=Option.WINDOWS),
+    Operation("offset", Unit.LANES, (THREAD, D, C, ACCUMULATE, SCALAR, REGISTER, *_NUMBER), "d = c ± value",
+              reads=("c", "scalar"), writes=("d",), option=Option.LOGIC),
+    Operation("logic", Unit.LANES, (THREAD, D, C, BITWISE, SCALAR, REGISTER, VALUE),
+              "d = (c `bitwise` value) mod q. As with a `multiply`'s b, c need not be below q",
+              reads=("c", "scalar"), writes=("d",), option=Option.LOGIC),
+    Operation("reverse", Unit.LANES, (THREAD, D, C, AMOUNT),
+              "d = c's 24 bits in reverse order, over 2^amount, rounded to nearest. It must be below q",
+              reads=("c",), writes=("d",), option=Option.LOGIC),
+    Operation("compare", Unit.LANES, (*_ELEMENTWISE, ONES, SCALAR, REGISTER, *_NUMBER),
+              "d = c + a where a is below `value`, and c - a elsewhere",
+              reads=("a", "c", "scalar"), writes=("d",), option=Option.LOGIC),
+    Operation("dot", Unit.LANES, (THREAD, A, C, KEEP, REGISTER),
+              "Writes the sum of a[i] * c[i], modulo q, to the scalar register",
+              reads=("a", "c", "total"), writes=("scalar", "total"), option=Option.SCALARS),
+    Operation("compute", Unit.LANES, (THREAD, OPERATOR, WITH_OTHER, OTHER, REGISTER, FLAG, *_NUMBER),
+              "register = register `operator` value, and sets `flag` unless that is 0",
+              reads=("scalar", "other"), writes=("scalar",), option=Option.SCALARS),
+    Operation("place", Unit.PACK, (ADDRESS, DRAWS, RESUME, SIGN, LAST, VALUE),
+              "Draws positions from the sponge until `value` different ones are set, in n bytes as `ball` "
+              "has them; their count follows, in a word. A draw is a big-endian position of 2 bytes, modulo "
+              "n, then a byte that is odd for minus. Must be `last`",
+              writes=("scratch", "sponge"), option=Option.SAMPLERS),
 )
 # fmt: on
 
@@ -246,7 +346,11 @@ BY_OPCODE = {opcode: operation for operation in OPERATIONS for opcode in operati
 OPERANDS = {OPCODE.name: OPCODE} | {
     operand.name: operand for operation in OPERATIONS for operand in operation.operands
 }
-ENCODING = [(op.mnemonic, [(o.name, o.offset, o.width) for o in op.operands]) for op in OPERATIONS]
+# Those that a `window` may come before.
+WINDOWED = (
+    *("decode", "sample", "encode", "multiply", "scale", "divide", "shift", "limit"),
+    *("pick", "offset", "logic", "reverse", "compare", "dot"),
+)
 
 
 @dataclass(frozen=True)

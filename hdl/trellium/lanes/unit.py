@@ -7,7 +7,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import Profile
-from ..job import CONFIG, FLAGS, Job
+from ..isa.table import Option
+from ..job import CONFIG, FLAGS, WINDOW, Job
 from ..memory import polynomials, twiddles
 from ..pipeline import any_of, carry, delay, gate, one_hot_select, wire
 from .datapath import RowDatapath
@@ -46,6 +47,7 @@ class Lanes(wiring.Component):
                 "set_flags": Out(FLAGS),
                 "stepping": Out(1),
             }
+            | ({"windows": In(WINDOW).array(profile.threads)} if Option.WINDOWS in profile.options else {})
         )
 
     def elaborate(self, platform: Any) -> Module:
@@ -58,6 +60,8 @@ class Lanes(wiring.Component):
             m.submodules[f"thread{number}"] = thread
             wiring.connect(m, wiring.flipped(job), thread.job)
             m.d.comb += thread.config.eq(self.config)
+            if Option.WINDOWS in profile.options:
+                m.d.comb += thread.window.eq(self.windows[number])
 
         # Each has a bit for each thread, and all are 0 in an empty stage.
         tag = data.StructLayout(

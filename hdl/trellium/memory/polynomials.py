@@ -7,8 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import MAX_LOG_N, WORD_BITS, Profile
-from ..isa.table import D
-from ..pipeline import any_of, carry, delay, gate, one_hot_select, pick
+from ..isa.table import D, Option
+from ..job import final_row, first_row, window_member
+from ..pipeline import any_of, carry, delay, gate, one_hot_select, pick, wire
 from .ports import ReadPort, WritePort
 from .ram import SinglePortRam, Sweep
 
@@ -125,7 +126,8 @@ class PolynomialMemory(wiring.Component):
 
 
 class RowWalk(wiring.Component):
-    """Steps through a slot's rows. `location` is a register, valid from the second cycle after reset."""
+    """Steps through a slot's rows, or a window's. `location` is a register, valid from the second cycle after
+    reset."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -138,18 +140,24 @@ class RowWalk(wiring.Component):
                 "location": Out(location_layout(profile)),
                 "at_last": Out(1),
             }
+            | window_member(profile)
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         started = Signal()
         following = Signal(MAX_LOG_N - self.profile.log_lanes)
+        row: Value = following
+        final = self.last_row
+        if Option.WINDOWS in self.profile.options:
+            row = wire(m, Mux(started, following, first_row(self.profile, self.window.first)), "next_row")
+            final = final_row(self.profile, self.window, self.last_row)
         with m.If(self.step | ~started):
             m.d.sync += [
                 started.eq(1),
-                following.eq(following + 1),
-                self.row.eq(following),
-                self.location.eq(locate(self.profile, self.slot, following, self.last_row)),
-                self.at_last.eq(following == self.last_row),
+                following.eq(row + 1),
+                self.row.eq(row),
+                self.location.eq(locate(self.profile, self.slot, row, self.last_row)),
+                self.at_last.eq(row == final),
             ]
         return m

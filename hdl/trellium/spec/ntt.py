@@ -93,5 +93,53 @@ class Ring:
         return [(j, j + length) for j in range(start, start + length)]
 
 
+def reverse_order(f: Sequence[int]) -> list[int]:
+    bits = len(f).bit_length() - 1
+    return [f[bit_reverse(i, bits)] for i in range(len(f))]
+
+
+@dataclass(frozen=True)
+class MirroredRing(Ring):
+    """As NewHope has it: coefficients stand in bit-reversed order, and a transform's values in natural
+    order."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.zeta is None or self.paired:
+            raise ValueError(f"a mirrored ring needs a root of unity of order {2 * self.n} modulo {self.q}")
+
+    def ntt(self, f: Sequence[int], butterfly: Butterfly = dit_butterfly) -> list[int]:
+        return reverse_order(super().ntt(reverse_order(f), butterfly))
+
+    def intt(self, f: Sequence[int], butterfly: Butterfly = dif_butterfly) -> list[int]:
+        return reverse_order(super().intt(reverse_order(f), butterfly))
+
+
+@dataclass(frozen=True)
+class CyclicRing(Ring):
+    """Z_q[X] / (X^n - 1). `zeta` is as for X^n + 1, and its square is the transform's root."""
+
+    @cached_property
+    def zetas(self) -> list[int]:
+        if self.zeta is None or self.paired:
+            raise ValueError(
+                f"a cyclic transform needs a root of unity of order {2 * self.n} modulo {self.q}"
+            )
+        blocks = (i - (1 << i.bit_length() >> 1) for i in range(self.n))
+        return [pow(self.zeta, 2 * bit_reverse(block, self.layers - 1), self.q) for block in blocks]
+
+
+def root_of_unity(q: int, order: int) -> int:
+    """The least whose order is this power of two, for a prime q."""
+    candidates = (pow(x, (q - 1) // order, q) for x in range(2, min(q, 1000)))
+    root = next((x for x in candidates if pow(x, order // 2, q) == q - 1), None)
+    if root is None or (q - 1) % order:
+        raise ValueError(
+            f"there is no root of unity of order {order} modulo {q}: q must be a prime, 1 mod {order}"
+        )
+    return min(pow(root, odd, q) for odd in range(1, order, 2))
+
+
 ML_KEM_RING = Ring(q=3329, n=256, zeta=17)
 ML_DSA_RING = Ring(q=8380417, n=256, zeta=1753)
+NEWHOPE_RINGS = (MirroredRing(q=12289, n=512, zeta=10968), MirroredRing(q=12289, n=1024, zeta=7))
