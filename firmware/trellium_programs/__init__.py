@@ -1,15 +1,24 @@
 """The schemes, each written once against the program builder."""
 
-from . import ml_dsa, ml_kem, sha3
+from types import ModuleType
+
+from . import frodokem, ml_dsa, ml_kem, sha3
+from .research import dilithium, kyber, newhope, qtesla
 from .scheme import Scheme
 
-# A family has one C header, and one struct that lists a set's programs.
-FAMILIES = {
-    family: {name: Scheme(parameters, sources) for name, parameters in sets.items()}
-    for family, sets, sources in (
-        ("ml_kem", ml_kem.PARAMETER_SETS, ml_kem.SOURCES),
-        ("ml_dsa", ml_dsa.PARAMETER_SETS, ml_dsa.SOURCES),
-        ("sha3", sha3.PARAMETER_SETS, sha3.SOURCES),
-    )
-}
+
+def _family(*modules: ModuleType) -> dict[str, dict[str, Scheme]]:
+    return {
+        module.__name__.rpartition(".")[2]: {
+            name: Scheme(parameters, module.SOURCES) for name, parameters in module.PARAMETER_SETS.items()
+        }
+        for module in modules
+    }
+
+
+# A family has one C header, and one struct that lists a set's programs. These are in every C library.
+FAMILIES = _family(ml_kem, ml_dsa, sha3)
+# These need `flex`'s options, and are built when they are asked for.
+EXTRA_FAMILIES = _family(frodokem, newhope, kyber, dilithium, qtesla)
 SCHEMES = {name: scheme for schemes in FAMILIES.values() for name, scheme in schemes.items()}
+EXTRA_SCHEMES = {name: scheme for schemes in EXTRA_FAMILIES.values() for name, scheme in schemes.items()}

@@ -3,16 +3,15 @@
 The standard's M' is the streamed inputs `prefix`, `context` and `message`, one after another.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
-from trellium.isa.builder import Bytes, Input, Nonce, Poly, Program
+from trellium.isa.builder import Bytes, Flag, Input, Nonce, Poly, Program
 from trellium.isa.registers import Status
 from trellium.spec.ntt import ML_DSA_RING
 
 Q = ML_DSA_RING.q
-D = 13
-T1_BITS = 10
 SEED_BYTES = 32
 HASH_BYTES = 64
 # Appendix C asks for no fewer than 814.
@@ -38,6 +37,18 @@ class Parameters:
     omega: int
     expected_attempts: float
 
+    d: ClassVar[int] = 13
+    hash_bytes: ClassVar[int] = HASH_BYTES
+
+    @property
+    def t1_bits(self) -> int:
+        return Q.bit_length() - self.d
+
+    @property
+    def z_top(self) -> int:
+        """What z is packed about."""
+        return self.gamma1
+
     @property
     def beta(self) -> int:
         return self.tau * self.eta
@@ -53,15 +64,20 @@ class Parameters:
 
     @property
     def z_bits(self) -> int:
-        return self.gamma1.bit_length()
+        return (2 * self.gamma1 - 1).bit_length()
 
     @property
     def pk_bytes(self) -> int:
-        return SEED_BYTES + self.k * packed(T1_BITS)
+        return SEED_BYTES + self.k * packed(self.t1_bits)
 
     @property
     def sk_bytes(self) -> int:
-        return 2 * SEED_BYTES + HASH_BYTES + (self.k + self.l) * packed(self.s_bits) + self.k * packed(D)
+        return (
+            2 * SEED_BYTES
+            + self.hash_bytes
+            + (self.k + self.l) * packed(self.s_bits)
+            + self.k * packed(self.d)
+        )
 
     @property
     def signature_bytes(self) -> int:
@@ -85,6 +101,17 @@ class PrivateKey(NamedTuple):
     packed_t0: list[Bytes]
 
 
+class TransformedKey(NamedTuple):
+    s1: list[Poly]
+    s2: list[Poly]
+    t0: list[Poly]
+    a: list[list[Poly]]
+
+
+# What a signature keeps of its challenge.
+Kept = TypeVar("Kept")
+
+
 def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]:
     """Algorithm 32."""
     return [p.uniform(p.shake128(rho, bytes([s, r])), 24) for s in range(params.l)]
@@ -98,10 +125,10 @@ def public_half(
     pk, t0, packed_t0 = [rho], [], []
     for r in range(params.k):
         t = p.intt(p.dot(matrix_row(p, params, rho, r), s1_hat)) + s2[r]
-        t1 = p.rescale(t, 1, 1 << D, ties_down=True)
-        pk.append(p.encode(t1, T1_BITS))
-        t0.append(t - t1 * (1 << D))
-        packed_t0.append(p.encode_low_bits(t, D))
+        t1 = p.rescale(t, 1, 1 << params.d, ties_down=True)
+        pk.append(p.encode(t1, params.t1_bits))
+        t0.append(t - t1 * (1 << params.d))
+        packed_t0.append(p.encode_low_bits(t, params.d))
     return pk, t0, packed_t0
 
 
@@ -125,14 +152,14 @@ def read_sk(p: Program, params: Parameters) -> PrivateKey:
     """Algorithm 25. A coefficient beyond eta would break the bounds that keep a signature from leaking."""
     p.use_ring(ML_DSA_RING)
     sk, out_of_range = p.input("sk", params.sk_bytes), p.flag()
-    rho, key, tr = sk.read(2 * SEED_BYTES + HASH_BYTES).split(SEED_BYTES, SEED_BYTES)
+    rho, key, tr = sk.read(2 * SEED_BYTES + params.hash_bytes).split(SEED_BYTES, SEED_BYTES)
     s = [
         p.decode_centred(sk.read(packed(params.s_bits)), params.s_bits, params.eta, out_of_range=out_of_range)
         for _ in range(params.l + params.k)
     ]
     p.check(out_of_range, Status.BAD_PRIVATE_KEY, declassify=True)
-    packed_t0 = [sk.read(packed(D)) for _ in range(params.k)]
-    t0 = [p.decode_centred(data, D, 1 << (D - 1)) for data in packed_t0]
+    packed_t0 = [sk.read(packed(params.d)) for _ in range(params.k)]
+    t0 = [p.decode_centred(data, params.d, 1 << (params.d - 1)) for data in packed_t0]
     return PrivateKey(p.declassify(rho), key, tr, s[: params.l], s[params.l :], t0, packed_t0)
 
 
@@ -153,12 +180,22 @@ def encode_w1(p: Program, params: Parameters, w1: list[Poly]) -> list[Bytes]:
     return [p.encode(f, (params.buckets - 1).bit_length()) for f in w1]
 
 
-def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list[Input] | Input) -> None:
-    """Algorithm 7. The low bits of w - c s2 are taken about w1, which passes and fails alike."""
+def transform_key(p: Program, params: Parameters, sk: PrivateKey) -> TransformedKey:
+    """Algorithm 7, lines 2 to 5."""
     s1_hat, s2_hat, t0_hat = ([p.ntt(f) for f in vector] for vector in (sk.s1, sk.s2, sk.t0))
-    a_hat = [matrix_row(p, params, sk.rho, r) for r in range(params.k)]
-    mu = representative(p, sk.tr, message)
-    mask_seed = p.shake256(sk.key, p.input("rnd", SEED_BYTES).read(), mu).read(HASH_BYTES)
+    return TransformedKey(s1_hat, s2_hat, t0_hat, [matrix_row(p, params, sk.rho, r) for r in range(params.k)])
+
+
+def find_signature(
+    p: Program,
+    params: Parameters,
+    key: TransformedKey,
+    mask: Callable[[Nonce], Poly],
+    challenge: Callable[[list[Bytes]], tuple[Kept, Poly]],
+) -> tuple[Kept, list[Bytes], Bytes]:
+    """Algorithm 7's loop: what `challenge` keeps, and z and h packed. The low bits of w - c s2 are taken about w1, which
+    passes and fails alike."""
+    s1_hat, s2_hat, t0_hat, a_hat = key
     arc = 2 * params.gamma2
 
     with p.retry(ATTEMPTS, step=params.l) as attempt:
@@ -168,13 +205,12 @@ def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list
             attempt.again_if(failed, declassify=True)
             return f
 
-        masks = (p.shake256(mask_seed, Nonce(attempt.index + r, 2)) for r in range(params.l))
-        y = [p.decode_centred(mask, params.z_bits, params.gamma1) for mask in masks]
+        y = [mask(Nonce(attempt.index + r, 2)) for r in range(params.l)]
         y_hat = [p.ntt(f) for f in y]
         w_hat = [p.dot(row, y_hat) for row in a_hat]
         w1 = [p.bucket(p.intt(f), params.buckets) for f in w_hat]
-        c_tilde = p.declassify(commitment_hash(p, params, mu, encode_w1(p, params, w1)))
-        c_hat = p.ntt(p.in_ball(p.shake256(c_tilde), params.tau))
+        kept, c = challenge(encode_w1(p, params, w1))
+        c_hat = p.ntt(c)
 
         def times_c(f_hat: Poly) -> Poly:
             return p.intt(p.multiply(f_hat, c_hat))
@@ -185,19 +221,62 @@ def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list
             r.append(p.intt(w_hat[i] - p.multiply(s2_hat[i], c_hat)))
             require_below(r[i] - w1[i] * arc, params.gamma2 - params.beta)
         z = [require_below(y[i] + times_c(s1_hat[i]), params.gamma1 - params.beta) for i in range(params.l)]
-        packed_z = [p.encode(f, params.z_bits, top=params.gamma1) for f in z]
+        packed_z = [p.encode(f, params.z_bits, top=params.z_top) for f in z]
         moved = []
         for i in range(params.k):
             ct0 = times_c(t0_hat[i])
-            if params.tau << (D - 1) >= params.gamma2:
+            if params.tau << (params.d - 1) >= params.gamma2:
                 ct0 = require_below(ct0, params.gamma2)
             # Adding c t0 moves the high bits by one at most, and there is an even number of them. So the sum
             # of the old and the new is odd just where MakeHint is 1.
             moved.append(w1[i] + p.bucket(r[i] + ct0, params.buckets))
         h = p.encode_hint(moved, params.omega, too_many=(too_many := attempt.flag()))
         attempt.again_if(too_many, declassify=True)
+    return kept, packed_z, h
 
-    p.output("signature", params.signature_bytes).write(c_tilde, *packed_z, h)
+
+def make_signature(p: Program, params: Parameters, sk: PrivateKey, message: list[Input] | Input) -> None:
+    """Algorithm 7."""
+    key, mu = transform_key(p, params, sk), representative(p, sk.tr, message)
+    mask_seed = p.shake256(sk.key, p.input("rnd", SEED_BYTES).read(), mu).read(HASH_BYTES)
+
+    def mask(nonce: Nonce) -> Poly:
+        return p.decode_centred(p.shake256(mask_seed, nonce), params.z_bits, params.gamma1)
+
+    def challenge(w1: list[Bytes]) -> tuple[Bytes, Poly]:
+        c_tilde = p.declassify(commitment_hash(p, params, mu, w1))
+        return c_tilde, p.in_ball(p.shake256(c_tilde), params.tau)
+
+    c_tilde, z, h = find_signature(p, params, key, mask, challenge)
+    p.output("signature", params.signature_bytes).write(c_tilde, *z, h)
+
+
+def read_pk(params: Parameters, source: Input) -> list[Bytes]:
+    return [source.read(SEED_BYTES), *(source.read(packed(params.t1_bits)) for _ in range(params.k))]
+
+
+def read_response(p: Program, params: Parameters, signature: Input, invalid: Flag) -> tuple[list[Poly], Poly]:
+    """The transform of z, and the hints."""
+    z = [
+        p.decode_centred(signature.read(packed(params.z_bits)), params.z_bits, params.z_top)
+        for _ in range(params.l)
+    ]
+    for f in z:
+        p.below(f, params.gamma1 - params.beta, otherwise=invalid)
+    hints = p.decode_hint(signature, params.omega, params.k, malformed=invalid)
+    return [p.ntt(f) for f in z], hints
+
+
+def recover_w1(
+    p: Program, params: Parameters, pk: list[Bytes], z_hat: list[Poly], hints: Poly, c: Poly
+) -> list[Bytes]:
+    """Algorithm 8, lines 9 and 10."""
+    (rho, *t1), vector = pk, [*z_hat, p.ntt(c) * -(1 << params.d)]
+    w1 = []
+    for r in range(params.k):
+        row = [*matrix_row(p, params, rho, r), p.ntt(p.decode(t1[r], params.t1_bits))]
+        w1.append(p.use_hint(hints, r, p.intt(p.dot(row, vector)), params.buckets))
+    return encode_w1(p, params, w1)
 
 
 def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
@@ -206,23 +285,9 @@ def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
     source = p.input("pk", params.pk_bytes, secret=False)
     message = p.input("mu", HASH_BYTES) if external_mu else message_inputs(p)
     signature, invalid = p.input("signature", params.signature_bytes, secret=False), p.flag()
-    rho, *t1 = pk = [source.read(SEED_BYTES), *(source.read(packed(T1_BITS)) for _ in range(params.k))]
-
-    c_tilde = signature.read(params.strength // 4)
-    z = [
-        p.decode_centred(signature.read(packed(params.z_bits)), params.z_bits, params.gamma1)
-        for _ in range(params.l)
-    ]
-    for f in z:
-        p.below(f, params.gamma1 - params.beta, otherwise=invalid)
-    hints = p.decode_hint(signature, params.omega, params.k, malformed=invalid)
-
-    vector = [*(p.ntt(f) for f in z), p.ntt(p.in_ball(p.shake256(c_tilde), params.tau)) * -(1 << D)]
-    w1 = []
-    for r in range(params.k):
-        row = [*matrix_row(p, params, rho, r), p.ntt(p.decode(t1[r], T1_BITS))]
-        w1.append(p.use_hint(hints, r, p.intt(p.dot(row, vector)), params.buckets))
-    packed_w1 = encode_w1(p, params, w1)
+    pk, c_tilde = read_pk(params, source), signature.read(params.strength // 4)
+    z_hat, hints = read_response(p, params, signature, invalid)
+    packed_w1 = recover_w1(p, params, pk, z_hat, hints, p.in_ball(p.shake256(c_tilde), params.tau))
     mu = representative(p, p.shake256(pk).read(HASH_BYTES), message)
     p.check(invalid, Status.BAD_SIGNATURE)
     p.check(
@@ -232,11 +297,14 @@ def check_signature(p: Program, params: Parameters, external_mu: bool) -> None:
     )
 
 
-def keygen(p: Program, params: Parameters) -> None:
-    pk, sk = expand_seed(p, params)
+def write_keys(p: Program, params: Parameters, pk: list[Bytes], sk: PrivateKey) -> None:
     small = [p.encode(f, params.s_bits, top=params.eta) for f in sk.s1 + sk.s2]
     p.output("pk", params.pk_bytes).write(*pk)
     p.output("sk", params.sk_bytes).write(sk.rho, sk.key, sk.tr, *small, *sk.packed_t0)
+
+
+def keygen(p: Program, params: Parameters) -> None:
+    write_keys(p, params, *expand_seed(p, params))
 
 
 def public_key(p: Program, params: Parameters) -> None:

@@ -1,6 +1,8 @@
 """ML-KEM: FIPS 203. Names follow the standard's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from trellium.isa.builder import Bytes, Input, Poly, Program
@@ -9,6 +11,9 @@ from trellium.spec.ntt import ML_KEM_RING
 
 SEED_BYTES = 32
 POLY_BYTES = 384
+
+# The entry in row i and column j.
+Matrix = Callable[[int, int], Poly]
 
 
 @dataclass(frozen=True)
@@ -56,25 +61,22 @@ def noise(p: Program, seed: Bytes, nonce: int, eta: int) -> Poly:
     return p.binomial(p.shake256(seed, bytes([nonce])), eta)
 
 
-def pke_generate_keys(p: Program, params: Parameters, d: Bytes) -> tuple[list[Bytes], list[Bytes]]:
-    """Algorithm 13."""
+def pke_generate_keys(
+    p: Program, params: Parameters, a: Matrix, sigma: Bytes
+) -> tuple[list[Bytes], list[Bytes]]:
+    """Algorithm 13, from line 8: t and s."""
     k = params.k
-    rho, sigma = p.sha3_512(d, bytes([k])).split(SEED_BYTES)
-    rho = p.declassify(rho)
     s = [p.ntt(noise(p, sigma, i, params.eta1)) for i in range(k)]
     e = [p.ntt(noise(p, sigma, k + i, params.eta1)) for i in range(k)]
-    t = [p.dot([matrix_entry(p, rho, i, j) for j in range(k)], s, plus=e[i]) for i in range(k)]
-    return [*(p.encode(f, 12) for f in t), rho], [p.encode(f, 12) for f in s]
+    t = [p.dot([a(i, j) for j in range(k)], s, plus=e[i]) for i in range(k)]
+    return [p.encode(f, 12) for f in t], [p.encode(f, 12) for f in s]
 
 
-def pke_encrypt(p: Program, params: Parameters, t: list[Poly], rho: Bytes, m: Bytes, r: Bytes) -> list[Bytes]:
+def pke_encrypt(p: Program, params: Parameters, t: list[Poly], a: Matrix, m: Bytes, r: Bytes) -> list[Bytes]:
     """Algorithm 14, with the key already decoded."""
     k = params.k
     y = [p.ntt(noise(p, r, i, params.eta1)) for i in range(k)]
-    u = [
-        p.intt(p.dot([matrix_entry(p, rho, j, i) for j in range(k)], y)) + noise(p, r, k + i, params.eta2)
-        for i in range(k)
-    ]
+    u = [p.intt(p.dot([a(j, i) for j in range(k)], y)) + noise(p, r, k + i, params.eta2) for i in range(k)]
     mu = p.decompress(m, 1)
     v = p.intt(p.dot(t, y)) + (noise(p, r, 2 * k, params.eta2) + mu)
     return [*(p.compress(f, params.du) for f in u), p.compress(v, params.dv)]
@@ -84,7 +86,7 @@ def pke_decrypt(p: Program, params: Parameters, dk_pke: list[Bytes], c: list[Byt
     """Algorithm 15."""
     u = [p.decompress(part, params.du) for part in c[:-1]]
     v = p.decompress(c[-1], params.dv)
-    s = [p.decode(part, 12) for part in dk_pke]
+    s = [p.decode(part, p.q.bit_length()) for part in dk_pke]
     w = v - p.intt(p.dot([p.ntt(f) for f in u], s))
     return p.compress(w, 1)
 
@@ -118,7 +120,10 @@ def expand_seed(p: Program, params: Parameters) -> PrivateKey:
     """Algorithm 16."""
     p.use_ring(ML_KEM_RING)
     d, z = p.input("seed", 2 * SEED_BYTES).read().split(SEED_BYTES)
-    ek, dk_pke = pke_generate_keys(p, params, d)
+    rho, sigma = p.sha3_512(d, bytes([params.k])).split(SEED_BYTES)
+    rho = p.declassify(rho)
+    t, dk_pke = pke_generate_keys(p, params, partial(matrix_entry, p, rho), sigma)
+    ek = [*t, rho]
     return PrivateKey(dk_pke, ek, p.sha3_256(ek), z)
 
 
@@ -133,7 +138,8 @@ def encaps(p: Program, params: Parameters) -> None:
     ek, t = read_checked_ek(p, params)
     m = p.input("m", SEED_BYTES).read()
     key, r = p.sha3_512(m, p.sha3_256(ek)).split(SEED_BYTES)
-    p.output("c", sum(params.ciphertext_parts)).write(*pke_encrypt(p, params, t, ek[-1], m, r))
+    a = partial(matrix_entry, p, ek[-1])
+    p.output("c", sum(params.ciphertext_parts)).write(*pke_encrypt(p, params, t, a, m, r))
     p.output("k", SEED_BYTES).write(key)
 
 
@@ -146,7 +152,7 @@ def decapsulate(p: Program, params: Parameters, private_key: PrivateKey) -> None
     key, r = p.sha3_512(m, h).split(SEED_BYTES)
     rejection_key = p.shake256(z, c).read(SEED_BYTES)
     t = [p.decode(part, 12) for part in ek[:-1]]
-    mismatch = p.differs(pke_encrypt(p, params, t, ek[-1], m, r), c)
+    mismatch = p.differs(pke_encrypt(p, params, t, partial(matrix_entry, p, ek[-1]), m, r), c)
     p.output("k", SEED_BYTES).write(p.select(mismatch, rejection_key, key))
 
 

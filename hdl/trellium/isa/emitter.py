@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import cycle
 from typing import Any
 
-from .graph import Block, Bytes, Flag, Node, Region, Storage
+from .graph import Block, Bytes, Flag, Message, Node, Region, Register, Slot, Storage
 from .profile import Profile
 from .registers import Status
 from .table import COUNTER, LENGTH, SPAN_BYTES, VALUE, ProgramError
@@ -20,11 +20,12 @@ Turn = Callable[[Bytes, dict[str, Any]], list[Node]]
 
 @dataclass(frozen=True)
 class Index:
-    """A loop's counter, plus a constant. It takes the values `offset + values`."""
+    """A loop's counter, plus a constant. It takes the values `offset + values`, in `rounds` rounds of its own."""
 
     counter: int
     values: range
     offset: int = 0
+    rounds: int = 1
 
     def __add__(self, amount: int) -> "Index":
         return replace(self, offset=self.offset + amount)
@@ -48,7 +49,7 @@ class Attempt:
     def __init__(self, emitter: "Emitter", index: Index, again: Block) -> None:
         self._emitter, self.index, self._again = emitter, index, again
         # With two flags, one check can run while the sequencer looks at the other.
-        self._flags = cycle([Flag(), Flag()])
+        self._flags = cycle(emitter.attempt_flags)
 
     def flag(self) -> Flag:
         """A clear flag, to be given to `again_if` before the next but one is asked for."""
@@ -69,22 +70,42 @@ class Emitter:
         self._public_uses: list[tuple[Storage, str]] = []
         self._flows: list[tuple[list[Storage], list[Storage]]] = []
         self._spent: set[Storage] = set()
-        self._retried_flags: set[Storage] = set()
-        self.scalar = Storage()
+        self._retried: set[Storage] = set()
+        self.attempt_flags = [Flag(), Flag()]
+        self.retrying = False
+        self.counters: list[Index] = []
+        self._renew_registers()
+
+    def _renew_registers(self) -> None:
+        self._spare = [Register(number=number) for number in range(self.profile.scalar_registers)]
+
+    def spare_register(self) -> Register:
+        """For a value that is used at once. The spare ones take turns, so that such uses can overlap."""
+        self._spare.append(self._spare.pop(0))
+        return self._spare[-1]
+
+    def register(self) -> Register:
+        """One that keeps its value, until a `retry` starts or ends. It has none yet."""
+        if len(self._spare) == 1:
+            kept = self.profile.scalar_registers - 1
+            raise ProgramError(f"on profile {self.profile.name} a program can keep {kept} scalar registers")
+        return self._spare.pop()
 
     def emit(self, mnemonic: str, extra: dict[str, Storage] | None = None, **operands: Any) -> Node:
         """Appends an instruction. Operands that are None are left out, and `value` may be an `Index`."""
         operands = {name: value for name, value in operands.items() if value is not None}
         if isinstance(index := operands.get("value"), Index):
-            if not any(index.values is loop.values for loop in self.loops):
+            if not any(index.values is loop.values for loop in self.loops + self.counters):
                 raise ProgramError("a loop's index is used outside its loop")
             operands |= {"value": index.offset % (1 << VALUE.width), "counter": index.counter}
         node = Node(mnemonic, operands, extra or {})
         sources = node.reads()
         if self._spent.intersection(sources):
             raise ProgramError("bytes that were given to `differs` or `select` no longer exist")
-        if operands.get("flag") in self._retried_flags:
-            raise ProgramError("a retry loop clears the flags, so one from before it cannot be used after it")
+        if self._retried.intersection([operands.get("flag"), *node.extra.values()]):
+            raise ProgramError(
+                "a retry loop clears the flags and the registers, so one from before it cannot be used after it"
+            )
         if "address" in operands and operands["address"].public:
             sources = [source for source in sources if source is not operands["address"].region]
         self._flows.append((sources, node.writes()))
@@ -137,9 +158,10 @@ class Emitter:
         self.emit("check", flag=failed, status=status)
 
     def _free_counter(self) -> int:
-        if len(self.loops) + 1 == 1 << COUNTER.width:
-            raise ProgramError(f"loops nest at most {len(self.loops)} deep")
-        return len(self.loops) + 1
+        used = len(self.loops) + len(self.counters)
+        if used + 1 == 1 << COUNTER.width:
+            raise ProgramError(f"loops nest at most {used} deep")
+        return used + 1
 
     def _follow(self, block: Block, *closing: Node) -> None:
         self.blocks[-1].closing += closing
@@ -154,7 +176,11 @@ class Emitter:
             Node("set", {"into": counter, "counter": counter, "value": step}),
             Node("jump", {"target": body, "counter": counter, "value": (1 << VALUE.width) - count * step}),
         ]
-        return Index(counter, range(0, count * step, step)), Node("set", {"into": counter}), stepping
+        return (
+            Index(counter, range(0, count * step, step), rounds=count),
+            Node("set", {"into": counter}),
+            stepping,
+        )
 
     @contextmanager
     def _inside(self, index: Index) -> Iterator[None]:
@@ -162,6 +188,10 @@ class Emitter:
         self.loops.append(index)
         yield
         self.loops.pop()
+        self.settle_secrets(first_flow)
+
+    def settle_secrets(self, first_flow: int = 0) -> None:
+        """Follows secrets round the loops."""
         while self._spread_secrets(self._flows[first_flow:]):
             pass
         self._check_public_uses()
@@ -176,24 +206,79 @@ class Emitter:
         self._follow(Block(), *stepping)
 
     @contextmanager
-    def retry(self, limit: int, step: int = 1) -> Iterator[Attempt]:
+    def repeat_in_step(self, count: int, step: int, other_step: int) -> Iterator[tuple[Index, Index]]:
+        """`repeat` with a second index, which counts as a second loop."""
+        with self.repeat(count, step) as index:
+            other, start, (stepping, _) = self._counting(count, other_step, self.blocks[-1])
+            self.blocks[-2].closing.append(start)
+            with self._inside(other := replace(other, rounds=1)):
+                yield index, other
+            self._follow(Block(), stepping)
+
+    @contextmanager
+    def retry(self, limit: int, step: int = 1, *, after: Attempt | None = None) -> Iterator[Attempt]:
         """Runs the body until no `again_if` drops it, with an index as in `repeat`. After `limit` attempts
         the program ends with `TOO_MANY_ATTEMPTS`. An attempt can be dropped at any point, so it may change
-        nothing that outlasts it, and move no bytes."""
+        nothing that outlasts it, and move no bytes.
+
+        `after` is the loop just before. The index then goes on from that one's, up to a higher limit.
+        """
         index, start, stepping = self._counting(limit, step, body := Block())
-        before = {
-            s for block in self.blocks for node in block.nodes for s in node.writes() if s is not self.scalar
-        }
+        if after:
+            if (
+                after.index.counter != index.counter
+                or after.index.values.step != step
+                or after.index.rounds >= limit
+            ):
+                raise ProgramError("a retry loop goes on from one with the same step and a lower limit")
+            start = replace(stepping[0])
+        written = {s for block in self.blocks for node in block.nodes for s in node.writes()}
+        cleared = {s for s in written if isinstance(s, Flag | Register)}.difference(self.attempt_flags)
+        before = {s for s in written if isinstance(s, Slot | Region | Message)}
+        self._retried |= cleared
+        self._renew_registers()
         self._follow(again := Block(), Node("fence", {}), start, Node("jump", {"target": body, "value": 1}))
         self._follow(body, Node("cancel", {}), *stepping, Node("halt", {"status": Status.TOO_MANY_ATTEMPTS}))
+        self.retrying = True
         with self._inside(index):
             yield Attempt(self, index, again)
+        self.retrying = False
         for node in (node for block in self.blocks[self.blocks.index(body) :] for node in block.nodes):
-            flag = node.operands.get("flag")
-            if before.intersection([*node.writes(), flag]) or ("buffer" in node.operands):
+            if before.intersection(node.writes()) or ("buffer" in node.operands):
                 raise ProgramError(f"an attempt's `{node.mnemonic}` touches what must outlast the attempt")
         self._follow(Block())
-        self._retried_flags |= {storage for storage in before if isinstance(storage, Flag)}
+
+    # Control with no structure. Whatever it carries from one label to another must be made before the first
+    # and used after the last.
+
+    def counter(self) -> Index:
+        """One that starts at 0, and that only `count` changes. The core checks it as an index."""
+        self.counters.append(index := Index(self._free_counter(), range(1)))
+        return index
+
+    def count(self, counter: Index, value: int | Index) -> None:
+        source = (
+            {"counter": value.counter, "value": value.offset}
+            if isinstance(value, Index)
+            else {"value": value}
+        )
+        source["value"] %= 1 << VALUE.width
+        self._follow(Block(), Node("set", {"into": counter.counter} | source))
+
+    def label(self, block: Block) -> None:
+        """Goes on in a block that `jump` can name, before or after."""
+        self._follow(block)
+
+    def jump(self, block: Block, flag: Flag | None = None) -> None:
+        """Given a flag, only if that is set, which clears it."""
+        if flag:
+            self.require_public(flag, "a jump")
+        self._follow(
+            Block(),
+            Node("branch", {"flag": flag, "target": block})
+            if flag
+            else Node("jump", {"target": block, "value": 1}),
+        )
 
     @cached_property
     def stream_regions(self) -> list[Bytes]:
@@ -229,4 +314,5 @@ class Emitter:
             raise ProgramError("what these bytes came from has changed since")
         nodes.remove(node)
         self._spent.add(data.region)
-        self.emit(node.mnemonic, node.extra, **(node.operands | operands))
+        moved = self.emit(node.mnemonic, node.extra, **(node.operands | operands))
+        moved.layout, moved.window = node.layout, node.window

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
+from .rings import RingLayout
 from .rules import SLOTS
-from .table import BY_MNEMONIC, STREAM_BYTES, Operation, ProgramError, Sink
+from .table import BY_MNEMONIC, GROUP, STREAM_BYTES, Operation, ProgramError, Sink
 
 
 @dataclass(eq=False)
@@ -39,6 +40,13 @@ class Region(Storage):
 @dataclass(eq=False)
 class Flag(Storage):
     """One bit, which any number of instructions may set."""
+
+
+@dataclass(eq=False)
+class Register(Storage):
+    """A scalar register of 24 bits."""
+
+    number: int = 0
 
 
 @dataclass(eq=False)
@@ -75,6 +83,22 @@ class Bytes:
         ]
 
 
+@dataclass(frozen=True)
+class Window:
+    """The coefficients that an instruction works on, where it reads slot `a`, and the words of the scratch RAM
+    that a `decode` with rejection may use."""
+
+    start: int
+    length: int
+    source: int
+    extent: int = 0
+
+    @property
+    def operands(self) -> dict[str, int]:
+        groups = {"first": self.start, "groups": self.length, "source": self.source}
+        return {name: value // GROUP for name, value in groups.items()} | {"extent": self.extent}
+
+
 @dataclass(eq=False)
 class Node:
     """An instruction. `operands` are numbers, values (`address` is `Bytes`), or for `target` a `Block`.
@@ -89,6 +113,21 @@ class Node:
     extra: dict[str, Storage] = field(default_factory=dict)
     constant: bytes = b""
     loop: list["Node"] = field(default_factory=list)
+    layout: RingLayout | None = None
+    window: Window | None = None
+
+    @property
+    def expansion(self) -> list["Node"]:
+        """The instructions that it stands for."""
+        return self.loop or ([Node("window", self.window.operands), self] if self.window else [self])
+
+    @property
+    def coefficients(self) -> int:
+        return self.window.length if self.window else self.layout.ring.n if self.layout else 0
+
+    @property
+    def is_displaced(self) -> bool:
+        return self.window is not None and self.window.source != self.window.start
 
     @property
     def operation(self) -> Operation:
@@ -123,11 +162,8 @@ class Node:
 
     def reads(self) -> list[Storage]:
         names = [*self.operation.reads, "sponge"]
-        if self.operands.get("sink", Sink.WRITE) != Sink.WRITE or self.mnemonic in (
-            "put",
-            "scatter",
-            "gather",
-        ):
+        changes = self.mnemonic in ("put", "scatter", "gather") or self.operands.get("resume")
+        if changes or self.operands.get("sink", Sink.WRITE) != Sink.WRITE:
             names += self.operation.writes
         flag = [self.operands["flag"]] if "flag" in self.operands and not self.sets_flag else []
         return self._named(names) + flag

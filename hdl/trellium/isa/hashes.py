@@ -32,7 +32,7 @@ class Hash:
 
     def __init__(self, emitter: Emitter, function: HashFunction, saved: Bytes | Input | None = None) -> None:
         self._emitter, self._function, self.message = emitter, function, Message()
-        self._rate = function.rate // LANE_BYTES
+        self.rate, self._rate = function.rate, function.rate // LANE_BYTES
         self._last: Node | None = None
         self._length, self._closed, self._exhausted = 0, False, False
         self._loops = list(emitter.loops)
@@ -77,7 +77,7 @@ class Hash:
 
     def _count(self, length: int) -> None:
         for loop in self._emitter.loops[len(self._loops) :]:
-            length *= len(loop.values)
+            length *= loop.rounds
         self._length += length
 
     def _start_absorb(self, **operands: object) -> Node:
@@ -103,6 +103,9 @@ class Hash:
         if isinstance(value, Index):
             # The counter is added at the bottom of the tail.
             self._start_absorb(value=value, tail=length)
+            if value in self._emitter.counters:
+                # Nothing bounds it, so it could carry into a byte that followed.
+                self._last = None
         else:
             operands = self._open_absorb(length).operands
             tail = operands.get("tail", 0)
@@ -129,12 +132,14 @@ class Hash:
 
     def read(self, length: int) -> Bytes:
         """The next bytes of output."""
+        return self.read_into(self._emitter.new_bytes(length))
+
+    def read_into(self, result: Bytes) -> Bytes:
         self._close(End.PAD)
-        result = self._emitter.new_bytes(length)
         for piece in chunks(result):
             whole_words = len(piece) + -len(piece) % STREAM_BYTES
             self._emitter.emit("squeeze", {"sponge": self.message}, address=piece, length=whole_words)
-        self._exhausted = length % STREAM_BYTES != 0
+        self._exhausted = len(result) % STREAM_BYTES != 0
         return result
 
     def write_to(self, output: Output) -> None:

@@ -10,9 +10,19 @@ from .profile import Profile
 from .resample import resample_to_fit
 from .rings import RingLayout
 from .rotate import rotate_attempts
-from .rules import folded_faults
+from .rules import folded_faults, missing_options
 from .simplify import drop_unused, fuse_scaled_norms, simplify
-from .table import CHANNEL, FLAG, INSTRUCTION_BYTES, STREAM_BYTES, TARGET, THREAD, Instruction, ProgramError
+from .table import (
+    BY_MNEMONIC,
+    CHANNEL,
+    FLAG,
+    INSTRUCTION_BYTES,
+    STREAM_BYTES,
+    TARGET,
+    THREAD,
+    Instruction,
+    ProgramError,
+)
 
 
 def link(
@@ -20,7 +30,8 @@ def link(
 ) -> Image:
     simplify(blocks)
     if layout and not profile.folded:
-        fuse_scaled_norms(blocks, layout)
+        if len({node.layout for node in all_nodes(blocks)} - {None}) == 1:
+            fuse_scaled_norms(blocks, layout)
         rotate_attempts(blocks)
         drop_unused(blocks)
     if layout:
@@ -35,14 +46,14 @@ def link(
         raise ProgramError(f"the program uses {len(flags)} flags, and there are {(1 << FLAG.width) - 1}")
     places |= {flag: number for number, flag in enumerate(flags, start=1)}
 
-    numbers = list(accumulate((len(booking.node.loop) or 1 for booking in bookings), initial=0))
+    numbers = list(accumulate((len(booking.node.expansion) for booking in bookings), initial=0))
     if numbers[-1] > 1 << TARGET.width:
         raise _too_long(numbers[-1])
     starts = {block: numbers[start] for block, start in draft.starts.items()}
     constants = b""
     instructions = []
     for booking, number in zip(bookings, numbers, strict=False):
-        for node in booking.node.loop or [booking.node]:
+        for node in booking.node.expansion:
             operands = {name: _resolve(value, places, starts) for name, value in node.operands.items()}
             for operand in {THREAD, CHANNEL}.intersection(node.operation.operands):
                 operands[operand.name] = profile.runners[booking.queue][1]
@@ -52,8 +63,7 @@ def link(
                 operands["value"] = numbers[-1] * INSTRUCTION_BYTES + len(constants)
                 constants += node.constant + bytes(-len(node.constant) % STREAM_BYTES)
             instructions.append(Instruction.of(node.mnemonic, **operands))
-    if profile.folded:
-        _require_folded(instructions, profile, layout)
+    _require_gateware(instructions, profile, layout)
     return Image(profile, tuple(instructions), tuple(buffers), constants)
 
 
@@ -70,9 +80,12 @@ def _too_long(count: int) -> ProgramError:
     return ProgramError(f"the program has {count} instructions, and the limit is {1 << TARGET.width}")
 
 
-def _require_folded(instructions: list[Instruction], profile: Profile, layout: RingLayout | None) -> None:
+def _require_gateware(instructions: list[Instruction], profile: Profile, layout: RingLayout | None) -> None:
     for i in instructions:
-        for fault, holds in folded_faults(i.mnemonic, i, bool(layout and layout.narrow), profile).items():
+        faults = missing_options(BY_MNEMONIC[i.mnemonic], i, profile)
+        if profile.folded:
+            faults |= folded_faults(i.mnemonic, i, bool(layout and layout.narrow), profile)
+        for fault, holds in faults.items():
             if holds:
                 raise ProgramError(
                     f"profile {profile.name} cannot run this program's `{i.mnemonic}`: {fault}"

@@ -133,7 +133,10 @@ class Machine:
         self.context.sponge = self.sponge.phase
         self.words = rules.stream_words(operation, i, self.context.log_n)
         self._open_window(i)
-        for fault, holds in rules.faults(operation, i, self.context, self.words, self.profile).items():
+        faults = rules.missing_options(operation, i, self.profile)
+        for fault, holds in (
+            faults | rules.faults(operation, i, self.context, self.words, self.profile)
+        ).items():
             if holds:
                 raise _Stop(Status.BAD_INSTRUCTION, f"{where}, {i.mnemonic}: {fault}")
         getattr(self, f"_do_{i.mnemonic}")(i)

@@ -22,6 +22,7 @@ from .table import (
     GROUP,
     LENGTH,
     LIST_BYTES,
+    MAP,
     REJECTING_MAPS,
     ROWS,
     STREAM_BYTES,
@@ -208,12 +209,18 @@ def faults(operation: Operation, i: Any, context: Context, words: Any, profile: 
     return found | (folded_faults(name, i, narrow, profile) if profile.folded else {})
 
 
+def missing_options(operation: Operation, i: Any, profile: Profile) -> dict[str, Any]:
+    """For the model and the builder. To the gateware, what its options leave out is unknown or reserved."""
+    uses = {x.option: getattr(i, x.name) != 0 for x in operation.operands if x.option} | {operation.option: 1}
+    if MAP in operation.operands:
+        uses[Option.SAMPLERS] = (i.map == Map.BOUNDED) | (
+            rejects(i, profile) & (operation.mnemonic == "decode")
+        )
+    return {f"it lacks the option {x.name}": used for x, used in uses.items() if x not in profile.options}
+
+
 def option_faults(operation: Operation, i: Any, context: Context, profile: Profile) -> dict[str, Any]:
-    name, needs = operation.mnemonic, f"profile {profile.name} was built without the option"
-    if operation.option not in profile.options:
-        return {f"{needs} {operation.option.name}": 1}
-    missing = (x for x in operation.operands if x.option not in profile.options)
-    found = {f"{needs} {x.option.name}": getattr(i, x.name) != 0 for x in missing}
+    name, found = operation.mnemonic, {}
     if operation.option and name != "place":
         found["it needs wide lanes"] = context.narrow
     if Option.WINDOWS in profile.options:

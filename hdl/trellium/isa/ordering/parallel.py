@@ -82,9 +82,7 @@ class ParallelSearch:
     @cached_property
     def _works(self) -> dict[Constraints, Any]:
         def works(block: Constraints) -> Any:
-            rows = [
-                work_of(node, self.profile, self.layout, self.numbers.__getitem__) for node in block.nodes
-            ]
+            rows = [work_of(node, self.profile, self.numbers.__getitem__) for node in block.nodes]
             for number, row in enumerate(rows):
                 row |= {"opens": number in block.gates, "weight": block.weights.get(number, 0)}
             return _records(WORK, rows)

@@ -27,7 +27,7 @@ SLOT_BUDGETS = (14, 30, 48, 58, 62)
 
 def _cycles(node: Node, layout: RingLayout | None) -> int:
     """With no wait for the permutation."""
-    unit, n, words = node.operation.unit, layout.ring.n if layout else 0, words_moved(node, layout)
+    unit, n, words = node.operation.unit, layout.ring.n if layout else 0, words_moved(node)
     if layout and node.mnemonic in ("ntt", "intt"):
         return FETCH + LANE_STEP * n // 2 * layout.ring.layers
     if unit == Unit.LANES:
@@ -123,7 +123,7 @@ def _order(block: Constraints, budget: Budget, layout: RingLayout | None) -> lis
         affordable = [number for number in possible if memory.affords(block.held[number])]
         number = max(affordable, key=urgency) if affordable else min(possible, key=ranks.__getitem__)
         node, start = nodes[number], clock.time
-        clock.run(node, number in block.gates, _cycles(node, layout), words_moved(node, layout))
+        clock.run(node, number in block.gates, _cycles(node, layout), words_moved(node))
         bookings[number] = Booking(node, node.operation.unit, start, clock.time)
         memory.run(block.held[number])
         if node.message:

@@ -8,7 +8,6 @@ import numpy
 
 from ..graph import Node, Storage
 from ..profile import Profile
-from ..rings import RingLayout
 from ..rules import SCOUTED, SLOTS
 from ..table import CHANNEL, End, Map, Sink, Unit
 from .compiled import record
@@ -36,8 +35,13 @@ WORK = record(
 )
 
 
-def _stream(node: Node, profile: Profile, layout: RingLayout | None) -> dict[str, Any]:
-    name, operands, words = node.mnemonic, node.operands, words_moved(node, layout)
+def _rows(node: Node) -> int:
+    assert node.layout is not None
+    return node.layout.rows * node.coefficients // node.layout.ring.n
+
+
+def _stream(node: Node, profile: Profile) -> dict[str, Any]:
+    name, operands, words = node.mnemonic, node.operands, words_moved(node)
     beats = ceil(words * 8 / profile.bus_bytes)
     late_read = SECOND_READ if profile.channels > 1 else SCRATCH_READ
     scratch, compared = (late_read, 3) if operands.get("sink") == Sink.COMPARE else (SCRATCH_WRITE, 0)
@@ -53,6 +57,9 @@ def _stream(node: Node, profile: Profile, layout: RingLayout | None) -> dict[str
         cycles = fixed + position * operands["weight"] + row * operands.get("rows", 0)
         return stream(1, SPONGE_OUT if node.message else NOWHERE, 1, 5, NOWHERE, 1, cycles) | {"release": -1}
     match name:
+        case "place":
+            cycles = 20 if operands["resume"] else 20 + node.coefficients // 4 + 7 * operands["value"]
+            return stream(1, SPONGE_OUT, 1, 5, NOWHERE, 1, cycles) | {"release": -1}
         case "load":
             return stream(5, BUS, beats, 3, SCRATCH_WRITE, words, 3)
         case "store":
@@ -64,29 +71,24 @@ def _stream(node: Node, profile: Profile, layout: RingLayout | None) -> dict[str
             }
         case "squeeze":
             return stream(1, SPONGE_OUT, words, 5, scratch, words, 3 + compared) | {"release": 1}
-    assert layout is not None
-    cycles = fields_tried(node) * layout.words / profile.codec_words
+    assert node.layout is not None
+    rows = _rows(node)
+    cycles = fields_tried(node) * rows * profile.lanes / profile.codec_words
     if name == "encode":
-        return stream(1, ROWS_READ, layout.rows, 13, scratch, words, 3 + compared) | {
-            "pace": TICKS * cycles / words
-        }
-    rejects = operands.get("map") == Map.REJECT
-    scouted = (
-        operands.get("map") == Map.SMALL
-        or (operands["width"], operands.get("drop")) == SCOUTED[layout.narrow]
-    )
+        return stream(1, ROWS_READ, rows, 13, scratch, words, 3 + compared) | {"pace": TICKS * cycles / words}
+    rejects = operands.get("map") in (Map.REJECT, Map.BOUNDED)
+    whole = (operands["width"], operands.get("drop")) == SCOUTED[node.layout.narrow] and not node.window
+    scouted = operands.get("map") == Map.SMALL or (whole and operands.get("map") == Map.REJECT)
     source, sink = SPONGE_OUT if node.message else SCRATCH_READ, ROWS_WRITE if "d" in operands else NOWHERE
-    return stream(1, source, words, 13, sink, layout.rows, 3) | {
-        "pace": round(TICKS * cycles / layout.rows),
-        "ahead": BUFFER_ITEMS + (8 / cycles + BUFFER_ITEMS / layout.rows) * words,
+    return stream(1, source, words, 13, sink, rows, 3) | {
+        "pace": round(TICKS * cycles / rows),
+        "ahead": BUFFER_ITEMS + (8 / cycles + BUFFER_ITEMS / rows) * words,
         "flow": round(TICKS * cycles / words),
         "release": 8 if scouted else -1 if rejects else 1,
     }
 
 
-def work_of(
-    node: Node, profile: Profile, layout: RingLayout | None, number: Callable[[Storage], int]
-) -> dict[str, Any]:
+def work_of(node: Node, profile: Profile, number: Callable[[Storage], int]) -> dict[str, Any]:
     """`number` names the slots and the messages."""
     unit, operands = node.operation.unit, node.operands
     work: dict[str, Any] = dict.fromkeys(("message", *SLOTS), -1) | {"unit": unit}
@@ -98,9 +100,9 @@ def work_of(
     if unit == Unit.SEQUENCER:
         return work | {"given": 1, "tail": 4, "pause": 7}
     if unit != Unit.LANES:
-        return work | _stream(node, profile, layout)
-    assert layout is not None
-    steps, passes = (1 if node.mnemonic in ("get", "put") else layout.rows), 1
+        return work | _stream(node, profile)
+    steps, passes = (1 if node.mnemonic in ("get", "put", "compute") else _rows(node)), 1
     if node.mnemonic in ("ntt", "intt"):
-        steps, passes = layout.rows // 2, layout.ring.layers
+        assert node.layout is not None
+        steps, passes = steps // 2, node.layout.ring.layers
     return work | {"steps": steps, "passes": passes}
