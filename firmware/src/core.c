@@ -60,7 +60,7 @@ trellium_status trellium_start(const trellium_program *program, const trellium_b
     return launch(program, buffers, program->buffer_count, outputs, ANY_BUFFER);
 }
 
-trellium_status trellium_draw_seed(size_t length) {
+trellium_status trellium_draw_seed_at(size_t start, size_t length) {
     /* A running operation may still be reading its own seed. */
     if (is_busy()) {
         return TRELLIUM_BUSY;
@@ -68,8 +68,8 @@ trellium_status trellium_draw_seed(size_t length) {
     /* randombytes may run the core itself, and that operation's end must not wipe what is staged here. */
     size_t staged = running->seed_length;
     running->seed_length = 0;
-    bool drawn = randombytes(trellium_seed, length) == 0;
-    running->seed_length = staged > length ? staged : length;
+    bool drawn = randombytes(trellium_seed + start, length) == 0;
+    running->seed_length = staged > start + length ? staged : start + length;
     return drawn ? TRELLIUM_OK : TRELLIUM_NO_ENTROPY;
 }
 

@@ -47,7 +47,11 @@ enum { MAX_SEED_BYTES = 112 };
 extern uint8_t trellium_seed[MAX_SEED_BYTES];
 
 /* Fills trellium_seed from randombytes. An error must go on to trellium_fail. */
-trellium_status trellium_draw_seed(size_t length);
+trellium_status trellium_draw_seed_at(size_t start, size_t length);
+
+static inline trellium_status trellium_draw_seed(size_t length) {
+    return trellium_draw_seed_at(0, length);
+}
 
 /* Zeroes the seed and the outputs, where nothing else is using them, and returns `status`. */
 __attribute__((cold)) trellium_status trellium_fail(trellium_status status, const trellium_program *program,

@@ -18,6 +18,10 @@ class Scheme:
     def operations(self) -> tuple[str, ...]:
         return tuple(source.__name__ for source in self.sources)
 
+    @property
+    def is_research(self) -> bool:
+        return ".research." in self.sources[0].__module__
+
     def build(self, operation: str, profile: Profile) -> Image:
         program = Program(profile)
         self.sources[self.operations.index(operation)](program, self.parameters)

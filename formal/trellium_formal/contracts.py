@@ -238,6 +238,9 @@ def map_field(kind: Map, field: Any, width: Any, value: Any, q: Any, bits: int) 
         case Map.CENTRE:
             difference = Addition(value, field, True, q)
             return MappedField((value < q) & (field < q), difference.result(), field <= 2 * value, always)
+        case Map.BOUNDED:
+            kept = field <= 2 * value
+            return MappedField(2 * value < q, Addition(value, field, True, q).result(), kept, kept)
         case Map.BINOMIAL:
             eta = width >> 1
             halves = (field & ((1 << eta) - 1), field >> eta)

@@ -4,11 +4,11 @@ from typing import Any
 
 from amaranth import Mux, Signal, Value
 
-from trellium.control.decoder import CONTEXT
+from trellium.control.decoder import context_layout
 from trellium.isa import rules
 from trellium.isa.profile import MAX_LOG_N, MIN_LOG_N, Profile
-from trellium.isa.table import BY_MNEMONIC
-from trellium.job import CONFIG, is_one_of
+from trellium.isa.table import GROUP
+from trellium.job import CONFIG, WINDOW, is_one_of
 from trellium.pipeline import any_of, low_bits, pick
 
 from .harness import Harness
@@ -30,7 +30,7 @@ def any_job(harness: Harness, job: Any) -> Any:
 def any_ring(harness: Harness, profile: Profile) -> tuple[Any, Any]:
     """The units' configuration and the rules' context, for any size in either mode."""
     config = Signal(CONFIG)
-    context = Signal(CONTEXT)
+    context = Signal(context_layout(profile))
     chosen = harness.fixed(CONFIG)
     narrow, layers = chosen.modulus.narrow, chosen.layers
     harness.assume(layers + narrow >= MIN_LOG_N, layers + narrow <= MAX_LOG_N)
@@ -43,11 +43,19 @@ def any_ring(harness: Harness, profile: Profile) -> tuple[Any, Any]:
         context.log_n.eq(layers + narrow),
         context.slot_limit.eq(pick([profile.slots(1 << k) for k in range(16)], layers)),
     ]
-    return config, rules.Context(**{name: context[name] for name, _ in CONTEXT})
+    return config, rules.Context(**{name: context[name] for name, _ in context.shape()})
+
+
+def any_window(harness: Harness, config: Any) -> Any:
+    """None, or one that the decoder passes."""
+    window = harness.fixed(WINDOW)
+    inside = (window.first <= window.final) & (window.final * GROUP < 1 << config.layers)
+    harness.assume(Mux(window.active, inside & ~config.modulus.narrow, window.as_value() == 0))
+    return window
 
 
 def is_legal(i: Any, mnemonic: str, context: Any, profile: Profile) -> Value:
     """Whether the decoder passes `i` as this instruction."""
-    operation = BY_MNEMONIC[mnemonic]
+    (operation,) = (op for op in profile.operations if op.mnemonic == mnemonic)
     faults = rules.faults(operation, i, context, 0, profile).values()
     return is_one_of(i, mnemonic) & ((Value.cast(i) & ~operation.mask) == 0) & (any_of(faults) == 0)

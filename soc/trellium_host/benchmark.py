@@ -12,14 +12,13 @@ from trellium_soc.protocol import SEED_BYTES
 from .calls import Result
 from .device import Device
 from .errors import DeviceError
-from .ml_dsa import Message, MlDsa
-from .ml_kem import MlKem
+from .families import Kem, Signature
+from .ml_dsa import Message
 from .sha3 import Sha3
 
 MESSAGE_BYTES = 32
 # The first of these that fits in the arena twice.
 HASHED_BYTES = (100_000, 10_000)
-# What a Wishbone transfer moves. The gateware's own constant would cost an import of Amaranth.
 # A first-time signature's cycles hardly vary, but a failed attempt's depend on which check stops it.
 LEAST_FIRST_TIME_SIGNATURES = 2
 LEAST_FAILED_ATTEMPTS = 30
@@ -45,7 +44,7 @@ def _seeds(inputs: Random, plain: bool, length: int, runs: int) -> list[bytes | 
 
 
 def exchange_keys(
-    device: Device, kem: MlKem, runs: int, inputs: Random, plain: bool, warm_up: bool = False
+    device: Device, kem: Kem, runs: int, inputs: Random, plain: bool, warm_up: bool = False
 ) -> dict[str, list[Result]]:
     """Each operation's results, checked to agree."""
     keygens = device.call_all(list(map(kem.keygen, _seeds(inputs, plain, kem.seed_bytes, runs))), warm_up)
@@ -62,7 +61,7 @@ def exchange_keys(
 
 
 def sign_and_verify(
-    device: Device, dsa: MlDsa, runs: int, inputs: Random, plain: bool, warm_up: bool = False
+    device: Device, dsa: Signature, runs: int, inputs: Random, plain: bool, warm_up: bool = False
 ) -> dict[str, list[Result]]:
     """Each operation's results, every signature verified."""
     keygens = device.call_all(list(map(dsa.keygen, _seeds(inputs, plain, dsa.seed_bytes, runs))), warm_up)
@@ -81,9 +80,9 @@ def sign_and_verify(
 
 
 def run_operations(
-    device: Device, scheme: MlKem | MlDsa, runs: int, inputs: Random, plain: bool, warm_up: bool = False
+    device: Device, scheme: Kem | Signature, runs: int, inputs: Random, plain: bool, warm_up: bool = False
 ) -> dict[str, list[Result]]:
-    if isinstance(scheme, MlKem):
+    if isinstance(scheme, Kem):
         return exchange_keys(device, scheme, runs, inputs, plain, warm_up)
     return sign_and_verify(device, scheme, runs, inputs, plain, warm_up)
 
@@ -100,7 +99,7 @@ def _is_enough(signings: Sequence[Result]) -> bool:
     return retries.count(0) >= LEAST_FIRST_TIME_SIGNATURES and sum(retries) >= LEAST_FAILED_ATTEMPTS
 
 
-def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> list[Measurement]:
+def measure(device: Device, scheme: Kem | Signature, runs: int, seeds: Random) -> list[Measurement]:
     """Every counted call comes right after another of its kind, so it waits for that one's wipe."""
 
     def run(count: int, plain: bool = False) -> dict[str, list[Result]]:
@@ -112,7 +111,7 @@ def measure(device: Device, scheme: MlKem | MlDsa, runs: int, seeds: Random) -> 
     core = {
         operation: fmean(each.core_cycles for each in results) for operation, results in derandomised.items()
     }
-    if isinstance(scheme, MlDsa):
+    if isinstance(scheme, Signature):
         signings = derandomised["sign"]
         while not _is_enough(signings):
             signings += run(EXTRA_SIGNATURES)["sign"]

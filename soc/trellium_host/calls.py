@@ -14,13 +14,15 @@ from .errors import DeviceError
 class Call:
     """A job whose buffers have no place yet. An input is its bytes; an output is its length.
 
-    It draws `random_bytes` from the device's generator, or from `entropy` in a known-answer test.
+    It draws `random_bytes` from the device's generator, or from `entropy` in a known-answer test, in
+    one call or `draw_bytes` at a time.
     """
 
     job: Job
     buffers: tuple[bytes | int, ...]
     entropy: bytes = b""
     random_bytes: int = 0
+    draw_bytes: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,37 @@
 """Finding a scheme by name, among several families."""
 
+from fnmatch import fnmatchcase
+
 from trellium.isa.profile import Profile
 
+from .extra_sets import ExtraKem, ExtraSignature, extra_names, open_extra_set
 from .ml_dsa import MlDsa
 from .ml_kem import MlKem
-from .scheme import look_up
+from .scheme import look_up, spelling
 from .sha3 import Sha3
 
+# Those with key files.
 Keyed = MlKem | MlDsa
+Kem = MlKem | ExtraKem
+Signature = MlDsa | ExtraSignature
 FAMILIES: tuple[type[Keyed | Sha3], ...] = (MlKem, MlDsa, Sha3)
 
 
-def find_scheme(name: str, profile: Profile) -> Keyed | Sha3:
+def find_scheme(name: str, profile: Profile) -> Kem | Signature | Sha3:
     known = {each: family for family in FAMILIES for each in family.names(profile)}
-    return known[look_up(name, list(known), "scheme")](name, profile)
+    in_library = spelling(name) in map(spelling, known)
+    name = look_up(name, [*known, *([] if in_library else extra_names())], "scheme")
+    return known[name](name, profile) if in_library else open_extra_set(name, profile)
+
+
+def matching_names(pattern: str, profile: Profile) -> list[str]:
+    """With a `*` or a `?`, the schemes that it matches. Otherwise, or if there are none, itself."""
+    names = (
+        [name for family in FAMILIES for name in family.names(profile)] + extra_names()
+        if {*pattern} & {*"*?"}
+        else []
+    )
+    return [name for name in names if fnmatchcase(name.lower(), pattern.lower())] or [pattern]
 
 
 def find_keyed_scheme(name: str, profile: Profile) -> Keyed:

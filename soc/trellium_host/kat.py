@@ -8,8 +8,8 @@ from Crypto.Cipher import AES
 from .calls import Call
 from .device import Device
 from .errors import DeviceError
-from .ml_dsa import Message, MlDsa
-from .ml_kem import MlKem
+from .families import Kem, Signature
+from .ml_dsa import Message
 
 KEY_BYTES = 32
 SEED_BYTES = KEY_BYTES + AES.block_size
@@ -37,10 +37,13 @@ class Drbg:
 
     def feed(self, call: Call) -> Call:
         """The call of a plain form, with this as its `randombytes`."""
-        return replace(call, entropy=self.read(call.random_bytes))
+        total, step = call.random_bytes, call.draw_bytes or call.random_bytes
+        return replace(
+            call, entropy=b"".join(self.read(min(step, total - at)) for at in range(0, total, step))
+        )
 
 
-def _exchange(device: Device, kem: MlKem, random: Drbg) -> Case:
+def _exchange(device: Device, kem: Kem, random: Drbg) -> Case:
     pk, sk = device.outputs(random.feed(kem.keygen()))
     ct, ss = device.outputs(random.feed(kem.encaps(pk)))
     if device.outputs(kem.decaps(sk, ct)) != (ss,):
@@ -48,7 +51,7 @@ def _exchange(device: Device, kem: MlKem, random: Drbg) -> Case:
     return {"pk": pk, "sk": sk, "ct": ct, "ss": ss}
 
 
-def _signature(device: Device, dsa: MlDsa, random: Drbg, text: bytes) -> Case:
+def _signature(device: Device, dsa: Signature, random: Drbg, text: bytes) -> Case:
     pk, sk = device.outputs(random.feed(dsa.keygen()))
     (signature,) = device.outputs(random.feed(dsa.sign(sk, Message(text))))
     device.outputs(dsa.verify(pk, Message(text), signature))
@@ -56,13 +59,13 @@ def _signature(device: Device, dsa: MlDsa, random: Drbg, text: bytes) -> Case:
     return {"mlen": len(text), "msg": text, "pk": pk, "sk": sk, "smlen": len(signed), "sm": signed}
 
 
-def cases(device: Device, scheme: MlKem | MlDsa, count: int) -> Iterator[str]:
+def cases(device: Device, scheme: Kem | Signature, count: int) -> Iterator[str]:
     """The text of each case."""
     requests = Drbg(bytes(range(SEED_BYTES)))
     for number in range(count):
         seed = requests.read(SEED_BYTES)
         case: Case = {"count": number, "seed": seed}
-        if isinstance(scheme, MlKem):
+        if isinstance(scheme, Kem):
             case |= _exchange(device, scheme, Drbg(seed))
         else:
             case |= _signature(device, scheme, Drbg(seed), requests.read(MESSAGE_STEP_BYTES * (number + 1)))

@@ -28,15 +28,37 @@ HOPE_MLKEM = Peer(
     "HWSec-CSIC/hope-mlkem 38dce0d with N_BU=4, by its own counter, which leaves out I/O and codecs",
     {"ML-KEM-512": (1280, 2667, 3875), "ML-KEM-768": (2525, 3251, 4602), "ML-KEM-1024": (3560, 4556, 5733)},
 )
+SAPPHIRE_CYCLES = {
+    "newhope-512-cca": (52_063, 136_077, 142_295),
+    "newhope-1024-cca": (97_969, 236_812, 258_872),
+    "newhope-512-cpa": (18_667, 53_499, 29_099),
+    "newhope-1024-cpa": (38_012, 106_611, 56_061),
+    "kyber-r1-512": (74_519, 131_698, 142_309),
+    "kyber-r1-768": (111_525, 177_540, 190_579),
+    "kyber-r1-1024": (148_547, 223_469, 240_977),
+    "kyber-r2-512": (54_861, 134_965, 146_068),
+    "kyber-r2-768": (84_110, 184_080, 198_011),
+    "kyber-r2-1024": (116_841, 236_886, 256_828),
+    "efrodokem-640-shake": (11_453_942, 11_609_668, 12_035_513),
+    "efrodokem-976-shake": (26_005_326, 29_749_417, 30_421_175),
+    "efrodokem-1344-shake": (67_994_170, 71_501_358, 72_526_695),
+    "qtesla-i": (4_846_949, 168_273, 38_922),
+    "qtesla-iii-size": (11_479_190, 348_429, 69_154),
+    "qtesla-iii-speed": (11_898_241, 317_083, 67_712),
+    "dilithium-r2-1": (95_202, 376_392, 142_576),
+    "dilithium-r2-2": (130_022, 514_246, 184_933),
+    "dilithium-r2-3": (167_433, 634_763, 229_481),
+    "dilithium-r2-4": (223_272, 815_636, 276_221),
+}
 SAPPHIRE = Peer(
     "sapphire",
     "call",
-    "Banerjee et al. 2019, Table 8, for round-1 Kyber of the same size",
-    {
-        "ML-KEM-512": (74_519, 131_698, 142_309),
-        "ML-KEM-768": (111_525, 177_540, 190_579),
-        "ML-KEM-1024": (148_547, 223_469, 240_977),
-    },
+    "Banerjee et al. 2019, Tables 7 to 9 and Appendix K. For NewHope-CPA that is the PKE, and for ML-KEM it is "
+    "round-1 Kyber of the same size",
+    SAPPHIRE_CYCLES | {f"ML-KEM-{size}": SAPPHIRE_CYCLES[f"kyber-r1-{size}"] for size in (512, 768, 1024)},
+)
+FRITZMANN = Peer(
+    "fritzmann", "call", "Fritzmann et al. 2019, Table III", {"newhope-1024-cpa": (357_052, 589_285, 167_647)}
 )
 CORTEX_M4 = Peer(
     "cortex-m4",
@@ -67,4 +89,4 @@ ADAMS_BRIDGE = Peer(
     "chipsalliance/adams-bridge c4a921c, its documentation",
     {"ML-KEM-1024": (6640, 7930, 11_054), "ML-DSA-87": (15_154, 134_473, 18_252)},
 )
-PEERS = (HOPE_MLKEM, GMU_DILITHIUM, ADAMS_BRIDGE, SAPPHIRE, CORTEX_M4)
+PEERS = (HOPE_MLKEM, GMU_DILITHIUM, ADAMS_BRIDGE, SAPPHIRE, FRITZMANN, CORTEX_M4)

@@ -11,14 +11,14 @@ from .calls import Call
 from .errors import InputError
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """Case and hyphens vary: ACVP has SHAKE-128, and OpenSSL has MLKEM768 too."""
     return name.upper().replace("-", "").replace("_", "")
 
 
 def look_up(name: str, names: Sequence[str], kind: str) -> str:
     for known in names:
-        if _spelling(known) == _spelling(name):
+        if spelling(known) == spelling(name):
             return known
     raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(names)}")
 
@@ -29,7 +29,7 @@ class Scheme:
     FAMILY: ClassVar[str]
 
     def __init__(self, name: str, profile: Profile) -> None:
-        self.name = look_up(name, self.names(profile), "scheme")
+        self.name = self.title = look_up(name, self.names(profile), "scheme")
         self._entry = catalogue(profile)[self.name]
 
     @classmethod

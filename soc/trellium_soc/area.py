@@ -6,6 +6,7 @@ from typing import Any
 from trellium.isa.profile import Profile
 
 from .boards import ICEBREAKER
+from .floorplan import with_lanes_placed
 from .synthesis import (
     ECP5_DEVICE,
     ICE40_DEVICE,
@@ -29,7 +30,7 @@ PLACED_TARGET_MHZ = 60
 def measure_ecp5(verilog: Path, route: bool) -> dict[str, Any]:
     options = [*ECP5_DEVICE, *PLACER, "--out-of-context", "--freq"]
     options += [str(TARGET_MHZ)] if route else [str(PLACED_TARGET_MHZ), "--no-route"]
-    result = run_nextpnr("ecp5", synthesise("ecp5", MODULE, [verilog]) / NETLIST, options)
+    result = run_nextpnr("ecp5", with_lanes_placed(synthesise("ecp5", MODULE, [verilog]) / NETLIST), options)
     fmax_mhz = result.fmax_mhz if route else result.placed_fmax_mhz
     return result.used | {"fmax_mhz": round(fmax_mhz, 1), "routed": route}
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from pythondata_software_picolibc import data_location as picolibc_folder
 from trellium.isa.profile import Profile
 
 from .cache import Ingredient, cached
+from .extra_programs import extra_folder
 from .headers import protocol_header, registers_header, soc_header
 from .layout import Layout
 from .programs import programs_folder
@@ -63,16 +65,18 @@ def _rom_image(elf: Path, origin: int) -> bytes:
     return image
 
 
-def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER) -> Path:
+def build_firmware(
+    profile: Profile, layout: Layout, application: Path = SERVER, extra_sets: Sequence[str] = ()
+) -> Path:
     """The ROM's contents. The ELF file and the generated headers are beside it."""
-    programs = programs_folder(profile)
+    programs = [programs_folder(profile), *(extra_folder(name, profile) / "c" for name in extra_sets)]
     generated = {
         "trellium/registers.h": registers_header(),
         "soc.h": soc_header(layout),
         "protocol.h": protocol_header(),
         "link.ld": _linker_script(layout),
     }
-    folders = [SOURCES / "src", PLATFORM, application.absolute(), programs]
+    folders = [SOURCES / "src", PLATFORM, application.absolute(), *programs]
 
     def build(folder: Path) -> None:
         (folder / "trellium").mkdir()
@@ -81,7 +85,7 @@ def build_firmware(profile: Profile, layout: Layout, application: Path = SERVER)
         sources = [file for place in folders for file in sorted(place.glob("*.[cS]"))]
         includes = [
             f"-I{place}"
-            for place in (folder, application.absolute(), SOURCES / "include", PLATFORM, programs)
+            for place in (folder, application.absolute(), SOURCES / "include", PLATFORM, *programs)
         ]
         includes += [f"-isystem{LIBC / place}" for place in ("include", "tinystdio")]
         cpu = "generic_rv32" if layout.trimmed_cpu else "generic_rv32+m+zicsr"

@@ -57,6 +57,7 @@ def protocol_header() -> str:
         f"    uint32_t {', '.join(protocol.JOB_WORDS + protocol.Report._fields)};",
         f"    protocol_span entropy, buffers[{registers.BUFFERS}];",
         "} protocol_job;",
+        f"typedef struct {{ uint32_t draw_bytes, extents[{registers.BUFFERS - 1}]; }} protocol_upload;",
         "typedef struct {",
         f"    uint32_t {', '.join(protocol.Chain._fields[:-1])};",
         f"    uint8_t customisation[{protocol.CHAIN_CUSTOMISATION_BYTES}];",

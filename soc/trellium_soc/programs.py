@@ -18,7 +18,7 @@ from trellium.isa.profile import Profile
 
 from . import c_text
 from .c_text import define, header, identifier, source
-from .cache import cached
+from .cache import Ingredient, cached
 
 MAX_JOBS = 8
 # The parameters that a family's C struct holds beside its programs.
@@ -36,7 +36,7 @@ class Entry:
     program_bytes: int
 
 
-def _program_in_c(name: str, image: Image) -> list[str]:
+def program_in_c(name: str, image: Image) -> list[str]:
     code = image.code
     words = [f"{word:#010x}," for (word,) in struct.iter_unpack("<I", code + bytes(-len(code) % 4))]
     extents = [f"{spec.length}{' | TRELLIUM_BUFFER_EXTENT_OUTPUT' * spec.output}" for spec in image.buffers]
@@ -75,6 +75,7 @@ def _write_programs(profile: Profile, folder: Path) -> None:
 
     images = _build_all(profile)
     declarations = [define("trellium_programs_identity", profile.identity)]
+    declarations.append(define("trellium_programs_options", profile.options.value))
     definitions = [f"#include <trellium/{family}.h>" for family in FAMILIES]
     # Sets whose programs come out the same share them in the ROM.
     in_rom: dict[Hashable, str] = {}
@@ -88,7 +89,7 @@ def _write_programs(profile: Profile, folder: Path) -> None:
                 content = image.code, tuple((spec.length, spec.output) for spec in image.buffers)
                 if content not in in_rom:
                     in_rom[content] = identifier(name, operation)
-                    definitions += _program_in_c(in_rom[content], image)
+                    definitions += program_in_c(in_rom[content], image)
                 members[operation] = f"&{in_rom[content]}"
                 lengths |= {spec.name: spec.length for spec in image.buffers if not spec.streamed}
             size = sum(len(images[name, operation].code) for operation in scheme.operations)
@@ -117,13 +118,16 @@ def _package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
+def program_ingredients(profile: Profile) -> list[Ingredient]:
+    packages = [_package_folder(name) for name in ("trellium.spec", "trellium.isa", "trellium_programs")]
+    return [*packages, Path(__file__), Path(c_text.__file__), repr(profile), str(profile.identity)]
+
+
 def programs_folder(profile: Profile) -> Path:
     """Holds `programs.c` and `trellium/programs.h`."""
-    packages = [_package_folder(name) for name in ("trellium.spec", "trellium.isa", "trellium_programs")]
-    ingredients = [*packages, Path(__file__), Path(c_text.__file__)]
     return cached(
         "programs",
-        [*ingredients, repr(profile)],
+        program_ingredients(profile),
         lambda folder: _write_programs(profile, folder),
         "Building the programs",
     )

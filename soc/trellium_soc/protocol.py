@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from trellium.isa.registers import BUFFERS, Status
 
-VERSION = 3
+VERSION = 4
 MAX_DATA_BYTES = 2048
 TOKEN_BYTES = 8
 SEED_BYTES = 32
@@ -61,6 +61,16 @@ class Function(IntEnum):
     SHA3_FINISH = 20
     SHA3_MONTE_CARLO = 21
     RANDOM_BYTES = 22
+    KEM_KEYGEN = 23
+    KEM_KEYGEN_DERAND = 24
+    KEM_ENCAPS = 25
+    KEM_ENCAPS_DERAND = 26
+    KEM_DECAPS = 27
+    SIGNATURE_KEYGEN = 28
+    SIGNATURE_KEYGEN_DERAND = 29
+    SIGNATURE_SIGN = 30
+    SIGNATURE_SIGN_DERAND = 31
+    SIGNATURE_VERIFY = 32
 
 
 class Span(NamedTuple):
@@ -85,6 +95,9 @@ JOB_WORDS = ("function", "parameter_set", "form", "identity", "outputs", "buffer
 JOB = struct.Struct(f"<{len(JOB_WORDS)}I{4 * len(Report._fields)}x{2 * (1 + BUFFERS)}I")
 REPORT = struct.Struct(f"<{4 * len(JOB_WORDS)}x{len(Report._fields)}I{8 * (1 + BUFFERS)}x")
 
+# What comes before the code of a set that is not in the ROM: its `draw_bytes`, and its buffers' extents.
+UPLOAD = struct.Struct(f"<I{BUFFERS - 1}I")
+
 DEFAULT_CYCLE_LIMIT = 100_000
 
 
@@ -94,7 +107,8 @@ class Job:
     them, its data and its context, and `form`. Unless `entropy` is empty, it stands in for the generator.
 
     For an image, buffer 0 is the code, `outputs` has a bit for each buffer that it writes, `identity` is that
-    of the core it was built for, and the firmware aborts it after `cycle_limit` cycles.
+    of the core it was built for, and the firmware aborts it after `cycle_limit` cycles. A `KEM` or
+    `SIGNATURE` function has `identity` too, and its program in the last buffer, after an `UPLOAD`.
     """
 
     function: Function

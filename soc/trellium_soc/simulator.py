@@ -2,7 +2,11 @@
 
 import ctypes
 import os
+import re
+from collections import Counter
+from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_uint32, c_uint64, c_void_p
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +20,8 @@ from .soc_cache import simulation_folder
 
 # Python sees an interrupt from the keyboard only between slices.
 SLICE_CYCLES = 20_000
+# In a module's name, the block of the core that it belongs to.
+UNIT = re.compile(r"\.core\.((?:channel\d\.)?\w+)")
 
 
 class FlashMisuseError(Exception):
@@ -23,19 +29,24 @@ class FlashMisuseError(Exception):
 
 
 class Simulator:
-    """`application` is a folder of C sources. With `vcd`, `start_vcd` works.
+    """`application` is a folder of C sources, which may use `extra_sets`. With `vcd`, `start_vcd` works.
 
     With a `board` it is that board's SoC, whose UART works bit by bit and can lose bytes. What is sent after
     power-on waits for the board's `boot_cycles`. The profile made for the iCEBreaker defaults to that board.
     """
 
     def __init__(
-        self, profile: Profile, application: Path = SERVER, vcd: bool = False, board: Board | None = None
+        self,
+        profile: Profile,
+        application: Path = SERVER,
+        vcd: bool = False,
+        board: Board | None = None,
+        extra_sets: Sequence[str] = (),
     ) -> None:
         self.board = board or (ICEBREAKER if profile.name in ICEBREAKER.profiles else None)
         self._library = ctypes.CDLL(str(self._build_library(profile, vcd)))
         self.layout = Layout.read(simulation_folder(profile, self.board) / "layout.json")
-        firmware = build_firmware(profile, self.layout, application).read_bytes()
+        firmware = build_firmware(profile, self.layout, application, extra_sets).read_bytes()
         self._library.simulation_open.restype = c_void_p
         self._handle: c_void_p | None = c_void_p(self._library.simulation_open())
         self.write(self.layout.memories["rom"].start, firmware)
@@ -98,12 +109,15 @@ class Simulator:
         deadline = self.cycle + cycles
         received = bytearray()
         while not received.endswith(terminator) and (left := deadline - self.cycle) > 0:
-            byte = self._call("run", c_int, c_uint64(min(left, SLICE_CYCLES)))
-            if byte >= 0:
-                received.append(byte)
+            received += self.receive_byte(min(left, SLICE_CYCLES))
         if misuse := self._call("flash_misuse", c_char_p):
             raise FlashMisuseError(misuse.decode())
         return bytes(received)
+
+    def receive_byte(self, cycles: int) -> bytes:
+        """The UART's next byte, or none if `cycles` pass first."""
+        byte = self._call("run", c_int, c_uint64(cycles))
+        return bytes([byte] if byte >= 0 else [])
 
     def start_recording(self) -> None:
         self._recording_since = self.cycle
@@ -112,6 +126,20 @@ class Simulator:
     def stop_recording(self) -> list[int]:
         """The core's `activity` port in each cycle since `start_recording`."""
         return self._call("recorded", POINTER(c_uint32))[: self.cycle - self._recording_since]
+
+    def count_flips(self, unless: int = 0) -> None:
+        """From now on, but for cycles in which the `activity` port has a bit of `unless`."""
+        self._call("count_flips", None, c_uint32(unless))
+
+    def flips(self) -> dict[str, int]:
+        """How often a bit of a register has changed, in each of the core's blocks."""
+        units, flips = Counter[str](), c_uint64()
+        for module in count():
+            if not (name := self._call("flips", c_char_p, c_uint64(module), ctypes.byref(flips))):
+                break
+            unit = UNIT.search(name.decode())
+            units[unit[1] if unit else "other"] += flips.value
+        return dict(units)
 
     def start_vcd(self, path: Path) -> None:
         """Writes every signal but the CPU's, from now until the simulator is closed."""

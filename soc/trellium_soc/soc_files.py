@@ -12,8 +12,28 @@ from trellium.isa.profile import Profile
 from . import targets
 from .boards import ICEBREAKER, ULX3S, Board
 from .full_soc import FullSoC
+from .verilog import MODULE
 
 COMBINATIONAL_BLOCK = re.compile(r"^assign .*?;$|^always @\(\*\) begin$.*?^end$", re.MULTILINE | re.DOTALL)
+
+VERILOG_MODULE = re.compile(r"^module .*?^endmodule", re.MULTILINE | re.DOTALL)
+CLOCKED_TARGET = re.compile(r"(\S+) +<= ")
+DECLARATION = re.compile(r"^(  reg (?:\[\d+:\d+\] )?(\S+?) ?)( = .*)?;$", re.MULTILINE)
+
+
+def _with_public_registers(verilog: str) -> str:
+    """So that the harness can count their flips."""
+
+    def in_module(module: re.Match[str]) -> str:
+        registers = set(CLOCKED_TARGET.findall(module[0]))
+        return DECLARATION.sub(
+            lambda reg: (
+                f"{reg[1]} /*verilator public_flat_rd*/{reg[3] or ''};" if reg[2] in registers else reg[0]
+            ),
+            module[0],
+        )
+
+    return VERILOG_MODULE.sub(in_module, verilog)
 
 
 def _repeatable(verilog: str) -> str:
@@ -47,6 +67,8 @@ def write_simulation(profile: Profile, board: Board | None, folder: Path) -> Non
     soc.platform.finalize(fragment)
     verilog = soc.platform.get_verilog(fragment, name="soc", regular_comb=False).main_source
     (folder / "soc.v").write_text(_repeatable(verilog))
+    core = folder / f"{MODULE}.v"
+    core.write_text(_with_public_registers(core.read_text()))
 
 
 def write_project(profile: Profile, board: Board, folder: Path) -> None:

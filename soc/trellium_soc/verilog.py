@@ -34,5 +34,11 @@ def core_verilog(profile: Profile) -> Path:
         for file in sorted(package.rglob("*.py"))
         if "isa" not in file.relative_to(package).parts or file.stem in SHARED
     ]
-    ingredients: list[Ingredient] = [*sources, Path(__file__), repr(profile), version("amaranth")]
+    ingredients: list[Ingredient] = [
+        *sources,
+        Path(__file__),
+        repr(profile),
+        repr(profile.options),
+        version("amaranth"),
+    ]
     return cached("core", ingredients, build, f"Generating the {profile.name} core") / f"{MODULE}.v"

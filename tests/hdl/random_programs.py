@@ -105,8 +105,6 @@ class RandomProgram:
         groups = step * r.randint(1, whole // step)
         first = r.randint(0, whole - groups)
         source = first if operands.get("d") == operands.get("a") else r.randrange(128)
-        if operands.get("reversed"):
-            source = 0
         extent = r.randint(0, self.arena - operands.get("address", 0))
         self.code.append(Instruction.of("window", first=first, groups=groups, source=source, extent=extent))
 

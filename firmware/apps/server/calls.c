@@ -1,8 +1,11 @@
 #include "calls.h"
 
+#include <string.h>
+#include <trellium/kem.h>
 #include <trellium/ml_dsa.h>
 #include <trellium/ml_kem.h>
 #include <trellium/random.h>
+#include <trellium/research/signature.h>
 
 #include "arena.h"
 #include "cpu.h"
@@ -79,12 +82,50 @@ static trellium_status run_sha3(const protocol_job *job, uint32_t *call_cycles) 
     return TRELLIUM_BAD_INSTRUCTION;
 }
 
+/* The set is not in the ROM: the job's last buffer holds the one program that the call needs. */
+static trellium_status run_uploaded(const protocol_job *job, uint32_t *call_cycles) {
+    const protocol_span upload = job->buffers[TRELLIUM_BUFFERS - 1];
+    const protocol_upload *head = (const protocol_upload *)arena_at(upload);
+    /* Every function but these has three buffers. */
+    size_t count = 3 + (job->function == PROTOCOL_FUNCTION_KEM_ENCAPS ||
+                        job->function == PROTOCOL_FUNCTION_KEM_ENCAPS_DERAND ||
+                        job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN ||
+                        job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN_DERAND);
+    if (upload.offset % sizeof(uint32_t) || upload.length < sizeof *head) {
+        return TRELLIUM_BAD_LENGTH;
+    }
+    trellium_program program = {
+        job->identity, (const uint32_t *)(head + 1), upload.length - sizeof *head, count, {0}};
+    memcpy(program.extents, head->extents, sizeof program.extents);
+    const trellium_kem kem = {&program, &program, &program, head->draw_bytes};
+    const trellium_signature scheme = {&program, &program, &program, head->draw_bytes};
+    LOAD_SPANS(job);
+    switch (job->function) {
+        CALL(KEM_KEYGEN, trellium_kem_keygen, &kem, BUFFER(a), BUFFER(b))
+        CALL(KEM_KEYGEN_DERAND, trellium_kem_keygen_derand, &kem, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(KEM_ENCAPS, trellium_kem_encaps, &kem, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(KEM_ENCAPS_DERAND, trellium_kem_encaps_derand, &kem, BUFFER(a), BUFFER(b), BUFFER(c), BUFFER(d))
+        CALL(KEM_DECAPS, trellium_kem_decaps, &kem, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(SIGNATURE_KEYGEN, trellium_signature_keygen, &scheme, BUFFER(a), BUFFER(b))
+        CALL(SIGNATURE_KEYGEN_DERAND, trellium_signature_keygen_derand, &scheme, BUFFER(a), BUFFER(b),
+             BUFFER(c))
+        CALL(SIGNATURE_SIGN, trellium_signature_sign, &scheme, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(SIGNATURE_SIGN_DERAND, trellium_signature_sign_derand, &scheme, BUFFER(a), BUFFER(b), BUFFER(c),
+             BUFFER(d))
+        CALL(SIGNATURE_VERIFY, trellium_signature_verify, &scheme, BUFFER(a), BUFFER(b), BUFFER(c))
+    }
+    return TRELLIUM_BAD_INSTRUCTION;
+}
+
 typedef struct {
     size_t sets;
     trellium_status (*run)(const protocol_job *job, uint32_t *call_cycles);
 } family;
 
 static family family_of(const protocol_job *job) {
+    if (job->function >= PROTOCOL_FUNCTION_KEM_KEYGEN) {
+        return TRELLIUM_PROGRAMS_OPTIONS ? (family){1, run_uploaded} : (family){0, NULL};
+    }
     return job->function >= PROTOCOL_FUNCTION_SHA3_DIGEST_CUSTOM ? (family){COUNT(sha3_sets), run_sha3}
            : job->function >= PROTOCOL_FUNCTION_ML_DSA_KEYGEN    ? (family){COUNT(ml_dsa_sets), run_ml_dsa}
                                                                  : (family){COUNT(ml_kem_sets), run_ml_kem};

@@ -107,6 +107,8 @@ def sign(p: Program, params: Parameters) -> None:
     sk = ml_dsa.read_sk(p, params)
     key = ml_dsa.transform_key(p, params, sk)
     mu = p.shake256(sk.tr, p.input("message")).read(params.hash_bytes)
+    # The C library gives every scheme its coins, and this one's are empty.
+    p.input("coins")
     mask_seed = p.shake256(sk.key, mu).read(params.hash_bytes)
 
     def mask(nonce: Nonce) -> Poly:

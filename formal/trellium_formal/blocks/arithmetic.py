@@ -37,6 +37,11 @@ from ..proof import Proof
 Moduli = tuple[int, ...] | None
 # Those of the standards, and a power of two.
 FIXED_MODULI = (3329, 8380417, 1 << 15)
+# Those of Sapphire's Appendix A.
+SAPPHIRE_MODULI = (
+    *(7681, 12289, 40961, 65537, 120833, 133121, 184321),
+    *(4205569, 4206593, 8058881, 8380417, 8404993),
+)
 MODES = {"wide": False, "narrow": True}
 
 
@@ -371,6 +376,8 @@ def proofs() -> Iterator[Proof]:
     yield Adders("adders")
     yield BarrettFormula("barrett")
     yield InverseFormula("butterfly-inverse")
+    yield Products("sapphire-products", SAPPHIRE_MODULI)
+    yield Multiplier("sapphire-multiplier", SAPPHIRE_MODULI, narrow=False)
     for prefix, moduli in (("", None), ("fixed-", FIXED_MODULI)):
         yield Products(f"{prefix}products", moduli)
         for mode, narrow in MODES.items():

@@ -1,6 +1,6 @@
 """The gearboxes, the field mappings and the comparator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -135,8 +135,12 @@ class Fields(Harness):
 
 
 class Mapping(Fields):
+    def __init__(self, name: str, count: int, narrow: bool, maps: Sequence[Map]) -> None:
+        super().__init__(name, count, narrow)
+        self.maps = maps
+
     def state(self, m: Module) -> None:
-        form, q, running = self.start(dut := FieldMapper(self.count))
+        form, q, running = self.start(dut := FieldMapper(self.count, Map.BOUNDED in self.maps))
         chunk = self.past(dut.chunk, dut.LATENCY)
         for number, word, c in self.places():
             kept = (form.width - form.drop)[: len(form.width)]
@@ -145,7 +149,7 @@ class Mapping(Fields):
                 c.of(dut.words.word_select(word, WORD_BITS)),
                 c.of(dut.in_range.word_select(word, 2)),
             )
-            for kind in (kind for kind in Map if kind < Map.CENTRE or not self.narrow):
+            for kind in (kind for kind in self.maps if kind < Map.CENTRE or not self.narrow):
                 mapped = map_field(kind, field, form.width, form.value, q, c.bits)
                 with m.If(
                     running
@@ -283,7 +287,8 @@ def proofs() -> Iterator[Proof]:
         yield Cutting(f"cutter-{count}", count * WORD_BITS)
         yield Joining(f"joiner-{count}", count * WORD_BITS)
         for mode, narrow in MODES.items():
-            yield Mapping(f"mapper-{count}-{mode}", count, narrow)
             yield Packing(f"field-packer-{count}-{mode}", count, narrow)
     for name, profile in PARALLEL_PROFILES.items():
+        for mode, narrow in MODES.items():
+            yield Mapping(f"{name}-mapper-{mode}", profile.codec_words, narrow, profile.maps)
         yield Collecting(f"{name}-collector", 2 * profile.codec_words, 2 * profile.lanes)

@@ -6,11 +6,11 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from trellium.control.decoder import FOOTPRINT, Decoder, stream_words
+from trellium.control.decoder import Decoder, footprint_layout, stream_words
 from trellium.control.registers import SETTLE_CYCLES, Registers
-from trellium.control.scoreboard import WORK, Scoreboard, conflict
+from trellium.control.scoreboard import Scoreboard, conflict
 from trellium.isa.profile import PARALLEL_PROFILES
-from trellium.isa.table import ADDRESS, FLAG, OPERATIONS, D, Unit
+from trellium.isa.table import ADDRESS, FLAG, REGISTER, D, Option, Unit
 from trellium.job import is_one_of
 from trellium.pipeline import any_of, gate, pick, wire
 
@@ -27,15 +27,18 @@ class Footprints(ProfileHarness):
 
     def state(self, m: Module) -> None:
         places = {"slot": self.free(D.width), "word": self.free(ADDRESS.width), "flag": self.free(FLAG.width)}
-        places["channel"] = self.free()
+        places |= {"channel": self.free(), "register": self.free(REGISTER.width)}
         old, new = decoders = [Decoder(self.profile) for _ in range(2)]
         uses = []
         for decoder in decoders:
             self.add(decoder)
             i = decoder.instruction
-            m.d.comb += decoder.words.eq(stream_words(i, decoder.context.log_n))
+            m.d.comb += decoder.words.eq(stream_words(self.profile, i, decoder.context.log_n))
             self.assume(~decoder.bad)
-            each = [(is_one_of(i, op.mnemonic), effects(op, i, decoder.words, **places)) for op in OPERATIONS]
+            each = [
+                (is_one_of(i, op.mnemonic), effects(op, i, decoder.words, **places))
+                for op in self.profile.operations
+            ]
             uses.append(
                 {
                     name: [
@@ -50,12 +53,15 @@ class Footprints(ProfileHarness):
                 (old_reads, old_writes), (new_reads, new_writes) = (use[name] for use in uses)
                 both_write = old_writes & new_writes & (name != "flag")
                 with m.If(chosen & (both_write | (old_writes & new_reads) | (old_reads & new_writes))):
-                    self.check(f"a shared {name} is a conflict", conflict(new.footprint, old.footprint, unit))
+                    self.check(
+                        f"a shared {name} is a conflict",
+                        conflict(self.profile, new.footprint, old.footprint, unit),
+                    )
         self.cover(
             "two transforms side by side",
             old.queue[Unit.LANES]
             & new.queue[Unit.LANES]
-            & ~conflict(new.footprint, old.footprint, Unit.LANES),
+            & ~conflict(self.profile, new.footprint, old.footprint, Unit.LANES),
         )
 
 
@@ -64,6 +70,7 @@ class Scoreboarding(ProfileHarness):
     its own instructions whole and in order, as the job's contract says."""
 
     effort = 30
+    incremental = False
 
     def state(self, m: Module) -> None:
         self.add(dut := Scoreboard(self.profile))
@@ -84,16 +91,17 @@ class Scoreboarding(ProfileHarness):
                 ~job.run | stages[0][0],
             )
             self.check("a queue says if it is empty", dut.empty[queue] == (count == 0))
-            running = Cat(job.instruction, job.words)
+            window = [dut.windows[queue]] if Option.WINDOWS in self.profile.options else []
+            running = Cat(job.instruction, job.words, *window)
             held = [(filled, Value.cast(work)) for filled, work in stages]
-            self.conserves(WORK.size, depth, (dut.push[queue], dut.work), held, (job.done, running))
+            self.conserves(len(running), depth, (dut.push[queue], dut.work), held, (job.done, running))
 
         earlier, later = self._follow(), self._follow()
-        footprint = Signal(FOOTPRINT)
+        footprint = Signal(footprint_layout(self.profile))
         with m.If(earlier.starts):
             m.d.sync += footprint.eq(dut.footprint)
         meets = any_of(
-            earlier.entry[number] & conflict(dut.footprint, footprint, dut.units[entry.queue])
+            earlier.entry[number] & conflict(self.profile, dut.footprint, footprint, dut.units[entry.queue])
             for number, entry in enumerate(dut.entries)
         )
         self.assume(~later.starts | (meets & ~earlier.ends), ~earlier.starts | (later.entry == 0))

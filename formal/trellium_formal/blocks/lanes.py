@@ -7,12 +7,12 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from trellium.arith.butterfly import Butterfly, Mode
 from trellium.arith.word import broadcast, halves
-from trellium.isa.profile import HALF_BITS, PARALLEL_PROFILES, WORD_BITS
-from trellium.isa.table import Accumulate, Spread
+from trellium.isa.profile import HALF_BITS, PARALLEL_PROFILES, WORD_BITS, Profile
+from trellium.isa.table import Accumulate, Bitwise, Option, Spread, Unit
 from trellium.job import is_one_of
 from trellium.lanes.datapath import RowDatapath
 from trellium.lanes.plan import Planner, shared_layer, twiddle_row
-from trellium.lanes.thread import MNEMONICS
+from trellium.lanes.thread import BRIEF
 from trellium.memory.polynomials import locate
 from trellium.pipeline import any_of, cut, gate, pick, wire
 
@@ -22,24 +22,32 @@ from ..jobs import any_ring, is_legal
 from ..proof import Proof
 
 
-def steps_in_a_pass(i: Any, config: Any) -> Value:
+def steps_in_a_pass(profile: Profile, i: Any, config: Any) -> Value:
     rows = config.last_row + 1
-    return Mux(is_one_of(i, "ntt", "intt"), rows >> 1, Mux(is_one_of(i, "get", "put"), 1, rows))
+    return Mux(
+        is_one_of(i, "ntt", "intt"),
+        rows >> 1,
+        Mux(is_one_of(i, *(name for name in BRIEF if name in profile.mnemonics())), 1, rows),
+    )
 
 
-def kinds(i: Any) -> Value:
-    return Cat(is_one_of(i, name) for name in MNEMONICS)
+def kinds(profile: Profile, i: Any) -> Value:
+    return Cat(is_one_of(i, name) for name in profile.mnemonics(Unit.LANES))
 
 
 class Operations(ProfileHarness):
-    """Any legal instruction, size and step, through the planner and the datapath. Butterflies are stubs."""
+    """Any legal instruction, size and step, through the planner and the datapath. Butterflies and the
+    scalar registers' block are stubs."""
 
     def start(self) -> None:
         profile = self.profile
         self.planner, self.dut = planner, dut = Planner(profile), RowDatapath(profile)
         dut.butterflies = [self.stub(butterfly) for butterfly in dut.butterflies]
+        self.mnemonics, self.has_scalars = profile.mnemonics(Unit.LANES), Option.SCALARS in profile.options
+        if self.has_scalars:
+            dut.scalars = self.stub(dut.scalars)
         self.add(planner)
-        self.add(dut)
+        self.inside = self.add(dut)
         self.config, context = any_ring(self, profile)
         step, plan, i = planner.step, planner.plan, planner.step.instruction
         self.m.d.comb += [
@@ -47,11 +55,11 @@ class Operations(ProfileHarness):
             dut.modulus.eq(self.config.modulus),
             dut.routing.eq(plan.routing),
             dut.shared_layer.eq(shared_layer(profile, plan.twiddle)),
-            step.kind.eq(kinds(i)),
+            step.kind.eq(kinds(profile, i)),
         ]
-        self.legal = wire(self.m, any_of(is_legal(i, name, context, profile) for name in MNEMONICS))
+        self.legal = wire(self.m, any_of(is_legal(i, name, context, profile) for name in self.mnemonics))
         passes = Mux(is_one_of(i, "ntt", "intt"), self.config.layers, 1)
-        self.legal &= (step.count < steps_in_a_pass(i, self.config)) & (step.passes < passes)
+        self.legal &= (step.count < steps_in_a_pass(profile, i, self.config)) & (step.passes < passes)
 
 
 class Results(Operations):
@@ -70,32 +78,69 @@ class Results(Operations):
         done, valid = self.past(self.planner.step.instruction, wait), self.past(dut.valid, wait)
         sums, differences = ([getattr(b, name) for b in dut.butterflies] for name in ("y0", "y1"))
         results = cut(Cat(dut.results), WORD_BITS)
+        self.assume(~dut.valid | self.legal)
+        outward = is_one_of(done, "ntt", "intt") & (is_one_of(done, "ntt") != done.mirrored)
+        compared = cut(self.past(dut.operands[1], wait - 1), WORD_BITS)
         for k in range(lanes):
-            with m.If(valid & is_one_of(done, "ntt")):
+            own = Mux(is_one_of(done, "compare") & (compared[k] >= done.value), differences[k], sums[k])
+            with m.If(valid & outward):
                 self.check(
                     "butterfly b writes words 2b and 2b + 1",
                     Cat(results[2 * k : 2 * k + 2]) == Cat(sums[k], differences[k]),
                 )
             with m.Elif(valid):
                 self.check(
-                    "a lane writes its own word", results[k] == sums[k], results[lanes + k] == differences[k]
+                    "a lane writes its own word", results[k] == own, results[lanes + k] == differences[k]
                 )
 
         word = pick(sums, (done.value >> narrow)[:log_lanes])
         got = Mux(narrow, word.word_select(done.value[0], HALF_BITS), word)
-        self.check(
-            "the scalar register",
-            dut.scalar == self.past(Mux(valid & is_one_of(done, "get"), got, dut.scalar)),
-        )
+        computed = 0
+        if self.has_scalars:
+            self._orders(valid & is_one_of(done, "get"), got, sums)
+            computed = self.past(dut.scalars.set_flags)
+        else:
+            kept = Mux(valid & is_one_of(done, "get"), got, dut.scalar)
+            self.check("the scalar register", dut.scalar == self.past(kept))
         self.cover("a coefficient is got", dut.scalar != 0)
 
         outcomes = [
             Mux(done.accumulate == Accumulate.SUBTRACT, y1, y0)
             for y0, y1 in zip(sums, differences, strict=True)
         ]
-        far = any_of(reaches(y, done.value, config.modulus.q) for y in outcomes)
-        flagged = gate(valid & is_one_of(done, "limit") & far, 1 << done.flag)
-        self.check("a norm's flag", dut.set_flags[1:] == self.past(flagged, 2)[1:])
+        # The solver is far quicker with the datapath's own registers, once they are known to be right.
+        low, high, words = self.inside["low"], self.inside["high"], self.inside.registers("word")
+        q, bound = config.modulus.q, self.past(done.value)
+        with m.If(self.past(valid)):
+            self.check("a norm's bounds", low == bound, high == q - bound)
+            self.check(
+                "a norm's coefficient", *(x == self.past(y) for x, y in zip(words, outcomes, strict=True))
+            )
+        x, limit = self.fixed(WORD_BITS), self.fixed(WORD_BITS)
+        self.check("what is far", ((x >= limit) & (x <= q - limit)) == reaches(x, limit, q))
+        far = any_of((word >= low) & (word <= high) for word in words)
+        flagged = gate(far, self.past(gate(valid & is_one_of(done, "limit"), 1 << done.flag)))
+        self.check("a norm's flag", dut.set_flags[1:] == (self.past(flagged) | computed)[1:])
+
+    def _orders(self, getting: Value, got: Value, sums: list[Value]) -> None:
+        dut, step = self.dut, self.planner.step
+        scalars, order, i = dut.scalars, dut.scalars.order, step.instruction
+        self.check(
+            "the registers' block has the results",
+            scalars.words == Cat(sums),
+            ~getting | (scalars.got == got),
+        )
+        self.check("the registers' block is joined", scalars.valid == dut.valid, dut.scalar == scalars.value)
+        self.check("the registers' block has the modulus", scalars.q == self.config.modulus.q)
+        self.check(
+            "the registers' block has its order",
+            *(order[name] == i[name] for name in ("register", "other", "with_other", "operator", "flag")),
+            scalars.constant == i.value,
+            scalars.get == is_one_of(i, "get"),
+            order.compute == is_one_of(i, "compute"),
+            order.add == is_one_of(i, "dot"),
+            order.close == (order.add & step.ends_pass & ~i.keep),
+        )
 
 
 class Rows(Operations):
@@ -118,23 +163,18 @@ class Rows(Operations):
         read = Mux(step.passes == 0, i.a, Mux((config.layers - step.passes)[0], i.c, i.d))
         row = (i.value >> config.modulus.narrow) >> self.profile.log_lanes
         accumulating, subtracting = i.accumulate != Accumulate.NONE, i.accumulate == Accumulate.SUBTRACT
-        unused, c, a, d = (0, 0, 0), (accumulating, i.c, j), (1, i.a, j), (1, i.d, j)
+        source = step.source & config.last_row if Option.WINDOWS in self.profile.options else j
+        unused, c, a, d = (0, 0, 0), (accumulating, i.c, j), (1, i.a, source), (1, i.d, j)
         either = [(~subtracting, i.d, j), (subtracting, i.d, j)]
+        outward = [(1, read, j), (1, read, j + half), unused, (1, written, 2 * j), (1, written, 2 * j + 1)]
+        inward = [(1, read, 2 * j), (1, read, 2 * j + 1), unused, (1, written, j), (1, written, j + half)]
+
+        def geometry(plain: list[Any], mirrored: list[Any]) -> list[Any]:
+            return [(*x[:2], Mux(i.mirrored, y[2], x[2])) for x, y in zip(plain, mirrored, strict=True)]
+
         wanted = {
-            ("ntt",): [
-                (1, read, j),
-                (1, read, j + half),
-                unused,
-                (1, written, 2 * j),
-                (1, written, 2 * j + 1),
-            ],
-            ("intt",): [
-                (1, read, 2 * j),
-                (1, read, 2 * j + 1),
-                unused,
-                (1, written, j),
-                (1, written, j + half),
-            ],
+            ("ntt",): geometry(outward, inward),
+            ("intt",): geometry(inward, outward),
             ("multiply",): [c, a, (1, i.b, j), *either],
             ("scale", "limit"): [c, a, unused, *either],
             ("divide", "shift"): [c, a, unused, d, unused],
@@ -142,8 +182,15 @@ class Rows(Operations):
             ("hint",): [(1, i.c, j), a, unused, d, unused],
             ("get",): [unused, (1, i.a, row), unused, unused, unused],
             ("put",): [(1, i.d, row), unused, unused, (1, i.d, row), unused],
+            ("pick",): [a, (1, i.a, source | Mux(i.reversed, half, 1)), unused, d, unused],
+            ("slide",): [a, (1, i.a, j), unused, d, unused],
+            ("offset",): [c, unused, unused, *either],
+            ("logic", "reverse"): [unused, unused, (1, i.c, j), d, unused],
+            ("compare",): [c, a, unused, d, unused],
+            ("dot",): [unused, a, (1, i.c, j), unused, unused],
+            ("compute",): [unused] * 5,
         }
-        assert {name for names in wanted for name in names} == set(MNEMONICS)
+        assert {name for names in wanted for name in names} >= set(self.mnemonics)
         for names, rows in wanted.items():
             for access, (enable, slot, number) in zip([*plan.reads, *plan.writes], rows, strict=True):
                 with m.If(is_one_of(i, *names)):
@@ -181,7 +228,9 @@ class Operands(Operations):
         table, one = cut(twiddle_words, WORD_BITS), broadcast(Const(1, WORD_BITS), narrow)
         layer = wire(m, Mux(is_one_of(i, "intt"), self.config.layers - 1 - step.passes, step.passes)[:4])
         for k, butterfly in enumerate(self.dut.butterflies):
-            index = wire(m, ((1 << layer) | ((step.count * lanes + k) & ((1 << layer) - 1)))[:12])
+            b, layers = step.count * lanes + k, self.config.layers
+            within = Mux(i.mirrored, b >> (layers - 1 - layer)[:4], b & ((1 << layer) - 1))
+            index = wire(m, ((1 << layer) | within)[:12])
             twiddle = pick(table, index[: self.profile.log_lanes])
             c, a, (even, odd) = gate(i.accumulate != Accumulate.NONE, first[k]), second[k], halves(third[k])
             spread = choose(
@@ -190,20 +239,42 @@ class Operands(Operations):
             value = broadcast(i.value, narrow)
             here = (i.value >> narrow)[: self.profile.log_lanes] == k
             mask = gate(here, Mux(narrow, 0xFFF << HALF_BITS * i.value[0], -1))[:WORD_BITS]
+            apart, pair = (first[k], second[k]), (first + second)[2 * k : 2 * k + 2]
+            number, factor = (Mux(i.scalar, broadcast(scalar, narrow), x) for x in (value, one))
+            mixed = Mux(
+                i.bitwise == Bitwise.AND,
+                third[k] & number,
+                Mux(i.bitwise == Bitwise.OR, third[k] | number, third[k] ^ number),
+            )
             wanted = {
-                "ntt": (Mode.DIT, first[k], second[k], twiddle),
-                "intt": (Mode.DIF, (first + second)[2 * k], (first + second)[2 * k + 1], twiddle),
+                "ntt": (
+                    Mode.DIT,
+                    *(Mux(i.mirrored, x, y) for x, y in zip(pair, apart, strict=True)),
+                    twiddle,
+                ),
+                "intt": (
+                    Mode.DIF,
+                    *(Mux(i.mirrored, y, x) for x, y in zip(pair, apart, strict=True)),
+                    twiddle,
+                ),
                 "multiply": (Mode.DIT, c, a, spread),
-                "scale": (Mode.DIT, c, a, Mux(i.scalar, broadcast(scalar, narrow), value)),
+                "scale": (Mode.DIT, c, a, number),
                 "twist": (Mode.DIT, 0, Cat(halves(a)[::-1]), table[k]),
                 "divide": (Mode.DIVIDE, c, a, value),
                 "shift": (Mode.SHIFT, c, a, value),
                 "hint": (Mode.HINT, first[k], a, value),
-                "limit": (Mode.DIT, c, a, Mux(i.scalar, broadcast(scalar, narrow), one)),
+                "limit": (Mode.DIT, c, a, factor),
                 "get": (Mode.DIT, 0, a, one),
                 "put": (Mode.DIT, first[k] & ~mask, one, broadcast(scalar, narrow) & mask),
+                "pick": (Mode.DIT, gate(i.evens, pair[0]), pair[1], i.odds),
+                "slide": (Mode.DIT, 0, (first + second)[lanes + k - 1], 1),
+                "offset": (Mode.DIT, c, 1, number),
+                "logic": (Mode.DIT, 0, 1, mixed),
+                "reverse": (Mode.SHIFT, 0, 1, third[k][::-1]),
+                "compare": (Mode.DIT, c, Mux(i.ones, 1, a), factor),
+                "dot": (Mode.DIT, 0, a, third[k]),
             }
-            for name in MNEMONICS:
+            for name in (name for name in self.mnemonics if name != "compute"):
                 with m.If(is_one_of(i, name)):
                     ports = (butterfly.control.mode, butterfly.u, butterfly.v, butterfly.w)
                     self.check(
@@ -221,7 +292,7 @@ class Operands(Operations):
             )
             with m.If(is_one_of(i, "ntt", "intt")):
                 self.check(
-                    "butterfly b has twiddle 2^l + b mod 2^l",
+                    "butterfly b has its twiddle",
                     row == i.table | index >> self.profile.log_lanes,
                 )
         with m.If(is_one_of(i, "twist")):

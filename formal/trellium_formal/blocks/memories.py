@@ -7,7 +7,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from trellium.isa.profile import FLEX, MAX_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
-from trellium.isa.table import STREAM_BITS, D
+from trellium.isa.table import GROUP, STREAM_BITS, D, Option
 from trellium.memory import polynomials, twiddles
 from trellium.memory.polynomials import PolynomialMemory, RowWalk, locate, location_layout
 from trellium.memory.ports import take_turns
@@ -17,7 +17,7 @@ from trellium.memory.twiddles import TwiddleMemory
 from trellium.pipeline import any_of, one_hot_select, pick, wire
 
 from ..harness import Harness, ProfileHarness
-from ..jobs import any_ring
+from ..jobs import any_ring, any_window
 from ..proof import Proof
 
 LANE_COUNTS = (1, 2, 4, 8, 16)
@@ -56,15 +56,22 @@ class Placement(Harness):
             config, _ = any_ring(self, profile)
             inside = self.add(walk := RowWalk(profile))
             slot = self.fixed(D.width)
-            row = Signal(MAX_LOG_N - profile.log_lanes)
+            steps = Signal(MAX_LOG_N - profile.log_lanes)
+            first, final = 0, config.last_row
+            if Option.WINDOWS in profile.options:
+                m.d.comb += walk.window.eq(window := any_window(self, config))
+                first = window.first * (GROUP // profile.lanes)
+                final = Mux(window.active, (window.final + 1) * (GROUP // profile.lanes) - 1, final)
+            row = wire(m, (steps + first)[: len(steps)])
             m.d.comb += [walk.slot.eq(slot), walk.last_row.eq(config.last_row)]
-            m.d.sync += row.eq(row + (walk.step & self.since_reset(1)))
+            m.d.sync += steps.eq(steps + (walk.step & self.since_reset(1)))
             self.check("a walk starts at once", inside["started"] == self.since_reset(1))
-            self.check("a walk's next row", inside["following"] == (row + self.since_reset(1))[: len(row)])
+            self.check("a walk starts at its first row", self.since_reset(1) | (steps == 0))
             with m.If(self.since_reset(1)):
+                self.check("a walk's next row", inside["following"] == (row + 1)[: len(row)])
                 place = locate(profile, slot, row, config.last_row)
                 self.check("a walk", walk.row == row, Value.cast(walk.location) == place)
-                self.check("a walk's end", walk.at_last == (row == config.last_row))
+                self.check("a walk's end", walk.at_last == (row == final))
 
 
 class MemoryHarness(ProfileHarness):
@@ -117,6 +124,7 @@ class Polynomials(MemoryHarness):
     depth = polynomials.LANE_READ_LATENCY + 2
     reach = 10
     effort = 40
+    incremental = False
 
     def state(self, m: Module) -> None:
         dut, place = PolynomialMemory(self.profile), self.fixed(location_layout(self.profile))

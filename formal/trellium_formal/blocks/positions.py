@@ -47,8 +47,12 @@ class Bytes(Harness):
 
     depth = SCRATCH_READ.latency + 1
 
+    def __init__(self, name: str, *places: range) -> None:
+        super().__init__(name)
+        self.places = places
+
     def state(self, m: Module) -> None:
-        inside = self.add(dut := ByteAccess())
+        inside = self.add(dut := ByteAccess(*self.places))
         read, write, x, base = dut.read, dut.write, self.fixed(len(dut.place)), self.fixed(len(dut.base))
         m.d.comb += dut.base.eq(base)
         contract = ByteContract(m, dut, self.free(STREAM_BITS), x)
@@ -67,6 +71,7 @@ class Bytes(Harness):
         self.assume(~flying[-1] | (read.data == contract.word))
 
         awaited = reading + sum(flying)
+        self.check("a write takes a cycle at least", ~(self.past(dut.put) & dut.idle))
         self.check("a command asks until it is granted", read.request == reading, write.request == writing)
         self.check(
             "it is idle when the command is over",

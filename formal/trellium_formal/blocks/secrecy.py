@@ -6,6 +6,7 @@ from pathlib import Path
 from trellium.control.registers import SETTLE_CYCLES
 from trellium.generator import make_core
 from trellium.isa.profile import PARALLEL_PROFILES
+from trellium.isa.table import Option
 
 from ..flows import MEMORY, ONE, PUBLIC, SECRET, ZERO, Knowledge, reach
 from ..netlist import Bit, Netlist, path_of
@@ -21,6 +22,10 @@ IN_EACH_CHANNEL = {
     "unpacker.scout.accepted": "the same, found sooner",
     "packer.indexer.words__payload": "the challenge's hash",
     "packer.indexer.read__data": "the challenge, and the hints of a signature",
+}
+WITH_SAMPLERS = {
+    "channel0.packer.placer.words__payload": "the draws of a fixed-weight sampler, as addresses in the scratch RAM",
+    "channel0.packer.placer.read__data": "whether a drawn position was free",
 }
 MEMORIES = ("polynomials", "scratch", "twiddles")
 
@@ -46,7 +51,12 @@ class Timing(WholeCore):
 
     def declassified(self) -> Iterable[str]:
         channels = range(self.profile.channels)
-        return [*DECLASSIFIED, *(f"channel{k}.{name}" for k in channels for name in IN_EACH_CHANNEL)]
+        optional = WITH_SAMPLERS if Option.SAMPLERS in self.profile.options else {}
+        return [
+            *DECLASSIFIED,
+            *optional,
+            *(f"channel{k}.{name}" for k in channels for name in IN_EACH_CHANNEL),
+        ]
 
     def prove(self, folder: Path) -> Verdict:
         netlist = self.netlist(folder)

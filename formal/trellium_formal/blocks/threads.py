@@ -7,16 +7,17 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from trellium.isa.profile import PARALLEL_PROFILES
+from trellium.isa.table import GROUP, WINDOWED, Option
 from trellium.job import is_one_of
 from trellium.lanes.datapath import RowDatapath
 from trellium.lanes.plan import shared_layer, twiddle_row
 from trellium.lanes.thread import Thread, step_layout
 from trellium.lanes.unit import RESUME_LEAD, WRITE_DELAY, Lanes
 from trellium.memory import polynomials, twiddles
-from trellium.pipeline import any_of, delay, gate, one_hot_select
+from trellium.pipeline import any_of, delay, gate, one_hot_select, pick, wire
 
 from ..harness import Harness, ProfileHarness
-from ..jobs import any_job, any_ring
+from ..jobs import any_job, any_ring, any_window
 from ..proof import Proof
 from .lanes import kinds, steps_in_a_pass, writes_apart
 from .memories import never_one_ram_twice
@@ -54,31 +55,38 @@ class Threading(ProfileHarness):
         m.d.comb += dut.config.eq(config)
         i, step, job = any_job(self, dut.job), dut.steps.payload, dut.job
         count = Signal.like(step.count)
+        first, steps = self._window(m, dut, count)
         passes = Signal.like(step.passes)
         waiting = Signal()
         layers = Mux(is_one_of(i, "ntt", "intt"), config.layers, 1)
-        last = count + 1 == steps_in_a_pass(i, config)
+        last = count + 1 == steps
         contract = PassContract(self, dut)
         self.assume(contract.pipeline_keeps)
         self.check(
             "a thread keeps its contract", contract.thread_keeps, contract.waiting == (waiting & ~job.done)
         )
         self.check(
-            "the last pass", ~waiting | (contract.last == (passes == layers)), ~waiting | (passes <= layers)
+            "the last pass",
+            ~waiting | (contract.last == (passes == layers)),
+            ~waiting | ((passes <= layers) & (passes != 0)),
         )
         with m.If(dut.steps.valid):
             self.check(
-                "a step is the next one", step.count == count, step.passes == passes, ~waiting, job.run
+                "a step is the next one",
+                step.count == first + count,
+                step.passes == passes,
+                ~waiting,
+                job.run,
             )
-            self.check(
-                "a step is within its instruction", count < steps_in_a_pass(i, config), passes < layers
-            )
+            self.check("a step is within its instruction", count < steps, passes < layers)
             self.check(
                 "a step's ends",
                 step.ends_pass == last,
                 step.ends_instruction == (last & (passes + 1 == layers)),
             )
-            self.check("a step's instruction", step.instruction == i, Value.cast(step.kind) == kinds(i))
+            self.check(
+                "a step's instruction", step.instruction == i, Value.cast(step.kind) == kinds(self.profile, i)
+            )
             with m.If(dut.steps.ready):
                 m.d.sync += [count.eq(Mux(last, 0, count + 1)), passes.eq(passes + last), waiting.eq(last)]
         with m.If(dut.resume):
@@ -88,13 +96,33 @@ class Threading(ProfileHarness):
         self.check("it is done when the pipeline says so", job.done == self.past(dut.finish & ~job.done))
         self.check(
             "the counters",
-            (step.count == count) & (step.passes == passes),
+            (step.count == gate(dut.steps.valid, first + count)) & (step.passes == passes),
             dut.steps.valid == (inside["started"] & ~waiting),
             inside["started"] == self.past(job.run & ~job.done),
             dut.steps.valid | (count == 0),
             inside["started"] | ((passes == 0) & ~waiting),
         )
         self.cover("a second pass", dut.steps.valid & (passes == 1))
+
+    def _window(self, m: Module, dut: Any, count: Value) -> tuple[Any, Value]:
+        """A pass's first row, and its steps. Checks where slot `a` is read."""
+        i, config, step = dut.job.instruction, dut.config, dut.steps.payload
+        whole = steps_in_a_pass(self.profile, i, config)
+        if Option.WINDOWS not in self.profile.options:
+            return 0, whole
+        m.d.comb += dut.window.eq(window := any_window(self, config))
+        self.assume(~window.active | is_one_of(i, *WINDOWED))
+        rows, size, least = GROUP // self.profile.lanes, len(count), self.profile.log_lanes + 1
+        backwards = pick([0] * least + [count[:bits][::-1] for bits in range(size)], config.layers)
+        source = Mux(
+            is_one_of(i, "pick"),
+            Mux(i.reversed, backwards, window.source * rows + 2 * count),
+            Mux(is_one_of(i, "slide"), -1, window.source * rows) + count,
+        )
+        with m.If(dut.steps.valid & ~is_one_of(i, "ntt", "intt")):
+            self.check("a step's source", step.source == source[:size])
+        steps = Mux(window.active, (window.final - window.first + 1) * rows, whole)
+        return wire(m, window.first * rows), wire(m, steps.as_unsigned()[: size + 1])
 
 
 class Pipelining(ProfileHarness):

@@ -16,14 +16,14 @@ from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
 from trellium.arith.butterfly import Butterfly, Mode
-from trellium.isa.profile import MAX_LOG_N, MIN_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
+from trellium.isa.profile import FLEX, MAX_LOG_N, MIN_LOG_N, PARALLEL_PROFILES, WORD_BITS, Profile
 from trellium.isa.rings import RingLayout, built_in_tables, to_words
 from trellium.isa.table import Instruction
 from trellium.lanes.unit import Lanes
 from trellium.memory.polynomials import PolynomialMemory, locate
 from trellium.memory.twiddles import TwiddleMemory
 from trellium.pipeline import delay
-from trellium.spec.ntt import Ring
+from trellium.spec.ntt import MirroredRing, Ring
 
 from ..proof import PROVEN, Proof, Verdict
 from .memories import LANE_COUNTS, with_lanes
@@ -135,7 +135,7 @@ class Transforms(Proof):
 
         context.set(
             job.instruction.as_value(),
-            Instruction.of(mnemonic, d=TARGET, a=SOURCE, c=SPARE, table=table).word,
+            Instruction.of(mnemonic, d=TARGET, a=SOURCE, c=SPARE, table=table, mirrored=layout.mirrored).word,
         )
         await context.tick()
         context.set(job.run, 1)
@@ -176,5 +176,10 @@ def _specified(layout: RingLayout, mnemonic: str, graph: dict[Any, int]) -> list
 def proofs() -> Iterator[Proof]:
     for name, profile in PARALLEL_PROFILES.items():
         yield Transforms(f"{name}-built-in-transforms", profile, list(profile.rings))
+    mirrored: list[Ring] = [
+        MirroredRing(ring.q, ring.n, ring.zeta) for ring in every_size() if not ring.paired
+    ]
+    yield Transforms("flex-transforms", FLEX, every_size())
+    yield Transforms("flex-mirrored-transforms", FLEX, mirrored)
     for lanes in LANE_COUNTS:
         yield Transforms(f"transforms-{lanes}-lanes", with_lanes(lanes), every_size())

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux
 
 from trellium.folded.sequencer import OWN, FoldedSequencer
 from trellium.isa.profile import TINY
-from trellium.isa.table import OPERATIONS, VALUE
+from trellium.isa.table import VALUE
 from trellium.job import is_one_of
 
 from ..harness import Harness
@@ -30,7 +30,7 @@ class Sequencing(Harness):
         self.check("a run is its own state", dut.run == inside.in_state("wait"))
         self.check("a run lasts until it is done", ~self.past(dut.run) | (dut.run == ~self.past(dut.done)))
         with m.If(dut.run):
-            units = [operation.mnemonic for operation in OPERATIONS if operation.mnemonic not in OWN]
+            units = [name for name in TINY.mnemonics() if name not in OWN]
             self.check("an instruction is legal", is_legal_one_of(i, dut.narrow, *units))
             job = Cat(i.as_value()[: VALUE.offset], dut.narrow)
             self.check("an instruction holds still", job == self.past(job))

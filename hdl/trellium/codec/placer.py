@@ -15,6 +15,7 @@ from .indexer import ByteAccess
 
 # The array holds 1 less each coefficient.
 FREE = 1
+PLACES = range(2 << MAX_LOG_N)
 
 
 class Placer(wiring.Component):
@@ -32,7 +33,7 @@ class Placer(wiring.Component):
     done: Out(1)
 
     def __init__(self) -> None:
-        self.access: Any = ByteAccess(range(2 << MAX_LOG_N))
+        self.access: Any = ByteAccess(PLACES)
         self.position = Signal(MAX_LOG_N + 1)
         self.count = Signal(16)
         self.drawn = Signal(DRAWS.width)

@@ -435,7 +435,7 @@ class Machine:
         if i.reversed:
             rows = reverse_order(range(0, self.n, lanes))
             a = [x for row in rows for x in a[row : row + lanes]]
-            start = rows[start // lanes]
+            start = 0
         pairs = (a * 3)[start:][: 2 * self.size]
         self._write(
             i, [(i.evens * x + i.odds * y) % self.q for x, y in zip(pairs[::2], pairs[1::2], strict=True)]

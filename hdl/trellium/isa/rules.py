@@ -76,8 +76,8 @@ def rejects(i: Any, profile: Profile) -> Any:
 
 
 def window_words(i: Any, groups: Any) -> Any:
-    """`stream_words` of a codec with a window."""
-    return i.width * groups * GROUP >> 6
+    """`stream_words` of a codec with a window. A product would take a DSP block, far from the sequencer."""
+    return sum((i.width >> bit & 1) * groups << bit for bit in range(WIDTH.width)) >> 2
 
 
 def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
@@ -227,8 +227,10 @@ def option_faults(operation: Operation, i: Any, context: Context, profile: Profi
         if name not in WINDOWED:
             found["it cannot have a window"] = context.groups != 0
         elif WIDTH in operation.operands:
-            whole = ((i.width & 3) * (context.groups & 3) & 3) == 0
-            found["the window's fields are not whole words"] = whole == 0
+            odd, twice_odd = ([(x & mask) != 0 for x in (i.width, context.groups)] for mask in (1, 3))
+            found["the window's fields are not whole words"] = (odd[0] & twice_odd[1]) | (
+                odd[1] & twice_odd[0]
+            )
         elif "a" in operation.reads and "d" in operation.writes:
             found["it would read what it has moved"] = (context.displaced | (name == "pick")) & (i.d == i.a)
     match name:

@@ -170,7 +170,7 @@ SOURCE = Operand("source", 23, 7, "The group where the lanes start to read slot 
 EXTENT = Operand("extent", 30, ADDRESS.width, "How many words of 8 bytes a `decode` with rejection may use")
 EVENS = Operand("evens", 22, 1, "1 to take the first coefficient of each pair")
 ODDS = Operand("odds", 23, 1, "1 to take the second, or with `evens` their sum")
-REVERSED = Operand("reversed", 24, 1, "1 to read the rows in bit-reversed order")
+REVERSED = Operand("reversed", 24, 1, "1 to read the rows in bit-reversed order, from the first")
 MIRRORED = Operand("mirrored", 22, 1, "Wide only: 1 if `a` and `d` are bit-reversed", option=Option.MIRROR)
 REGISTER = Operand("register", 25, 2, "Which scalar register", option=Option.SCALARS)
 BITWISE = Operand("bitwise", 27, 2, "A bitwise operation", Bitwise)

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..isa.profile import MAX_LOG_N, Profile
 from ..isa.table import Option, Unit
 from ..job import CONFIG, INSTRUCTION, Job, final_row, first_row, fresh_for_each, is_one_of, window_member
-from ..pipeline import delay
+from ..pipeline import delay, gate
 
 # Instructions of one step.
 BRIEF = ("get", "put", "compute")
@@ -95,8 +95,10 @@ class Thread(wiring.Component):
             m.d.sync += source.eq(
                 Mux(step.kind.pick & i.reversed, backwards, source + Mux(step.kind.pick, 2, 1))
             )
+        from_the_start = is_one_of(i, "pick") & i.reversed
+        first_source = first_row(self.profile, self.window.source)
         with m.If(~started):
             m.d.sync += [
                 step.count.eq(first_row(self.profile, self.window.first)),
-                source.eq(Mux(is_one_of(i, "slide"), -1, first_row(self.profile, self.window.source))),
+                source.eq(Mux(is_one_of(i, "slide"), -1, gate(~from_the_start, first_source))),
             ]

@@ -6,11 +6,12 @@ from dataclasses import asdict
 from itertools import chain
 from random import Random
 
+from trellium.isa.profile import FLEX
 from trellium_soc.programs import catalogue
 
 from ..benchmark import HashMeasurement, Measurement, measure, measure_hash
-from ..families import find_scheme
-from ..ml_dsa import MlDsa
+from ..errors import InputError
+from ..families import Signature, find_scheme, matching_names
 from ..peers import PEERS
 from ..sha3 import Sha3
 from .target import open_target
@@ -21,7 +22,9 @@ MAX_RUNS = 10_000
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--scheme", action="append", help="such as ML-KEM-768; may be repeated (default: all)"
+        "--scheme",
+        action="append",
+        help="such as ML-KEM-768 or 'newhope*'; may be repeated (default: the standards)",
     )
     parser.add_argument(
         "--runs",
@@ -31,6 +34,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="runs to average (default: %(default)s)",
     )
     parser.add_argument("--seed", type=int, metavar="N", help="repeats the inputs")
+    parser.add_argument(
+        "--kernels", action="store_true", help="compare a permutation and a transform with plain C"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -42,7 +48,9 @@ def _print_scheme(measurements: list[Measurement]) -> None:
         for each, *theirs in zip(measurements, *(peer.cycles[scheme] for peer in peers), strict=True)
     ]
     print_table((scheme, "core cycles", "call cycles", "plain call", *(peer.name for peer in peers)), rows)
-    print("ratio to", ", ".join(f"{peer.name} {peer.ratio(measurements):.3g}" for peer in peers), end="\n\n")
+    if peers:
+        print("ratio to", ", ".join(f"{peer.name} {peer.ratio(measurements):.3g}" for peer in peers))
+    print()
 
 
 def _print_hashes(measurements: list[HashMeasurement]) -> None:
@@ -56,10 +64,31 @@ def _print_hashes(measurements: list[HashMeasurement]) -> None:
     print("The limit is the larger of the bus's and that of a permutation at a round a cycle.\n")
 
 
+def _compare_kernels(arguments: Namespace) -> int:
+    from ..kernels import measure_kernels
+
+    if arguments.port or arguments.scheme or arguments.profile != FLEX:
+        raise InputError(f"--kernels runs on the simulated {FLEX.name} SoC, and takes no --port or --scheme")
+    kernels = measure_kernels(Random(arguments.seed))
+    if arguments.json:
+        print(json.dumps([asdict(each) for each in kernels], indent=2))
+        return 0
+    rows = [
+        (each.kernel, each.cpu_cycles, each.core_cycles, each.cpu_cycles / each.core_cycles)
+        for each in kernels
+    ]
+    print_table(("", "plain C", "core", "times faster"), rows)
+    print("\nCycles of the same SoC. The core's are what one more adds, when each waits for the one before.")
+    return 0
+
+
 def main(arguments: Namespace) -> int:
     profile, runs = arguments.profile, arguments.runs
+    if arguments.kernels:
+        return _compare_kernels(arguments)
     # A cSHAKE runs the same instructions as its SHAKE.
-    names = arguments.scheme or [name for name in catalogue(profile) if not name.startswith("cSHAKE")]
+    names = [name for pattern in arguments.scheme or () for name in matching_names(pattern, profile)]
+    names = names or [name for name in catalogue(profile) if not name.startswith("cSHAKE")]
     schemes = [find_scheme(name, profile) for name in names]
     keyed, hashes = [], []
     with open_target(arguments) as device:
@@ -76,7 +105,7 @@ def main(arguments: Namespace) -> int:
     if hashes:
         _print_hashes(hashes)
     print(f"Means of {runs} back-to-back runs on {profile.name}.")
-    if any(isinstance(scheme, MlDsa) for scheme in schemes):
+    if any(isinstance(scheme, Signature) for scheme in schemes):
         print("Signing is a signature with no failed attempt, plus a failed attempt for each one expected.")
     if keyed:
         print("A ratio to a peer is the geometric mean of our cycles over theirs.")

@@ -2,8 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..families import find_keyed_scheme
+from ..errors import InputError
+from ..families import find_scheme
 from ..kat import cases
+from ..sha3 import Sha3
 from .target import open_target
 from .terminal import count_up_to
 
@@ -11,16 +13,20 @@ MAX_COUNT = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("scheme", metavar="SCHEME", help="such as ML-KEM-768 or ML-DSA-65")
+    parser.add_argument(
+        "scheme", metavar="SCHEME", help="such as ML-KEM-768, ML-DSA-65 or frodokem-640-shake"
+    )
     parser.add_argument(
         "--count", type=count_up_to(MAX_COUNT), default=100, metavar="N", help="cases (default: %(default)s)"
     )
 
 
 def main(arguments: Namespace) -> int:
-    scheme = find_keyed_scheme(arguments.scheme, arguments.profile)
+    scheme = find_scheme(arguments.scheme, arguments.profile)
+    if isinstance(scheme, Sha3):
+        raise InputError(f"{scheme.name} is a hash, and NIST's generator has no file for one")
     with open_target(arguments) as device:
-        print(f"# {scheme.name}\n")
+        print(f"# {scheme.title}\n")
         for case in cases(device, scheme, arguments.count):
             print(case, flush=True)
     return 0

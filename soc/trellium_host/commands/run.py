@@ -1,8 +1,8 @@
-"""Run your own program, written in Python, on the co-processor."""
+"""Run your own program, in Python or in Sapphire's notation, on the co-processor."""
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 from trellium.isa.image import MAX_STREAMED_BYTES, BufferSpec, Image
@@ -14,7 +14,7 @@ from ..device import FOLDED_SLOWNESS, Device, slowness
 from ..errors import DeviceError, InputError
 from ..files import read_file, refuse_overwriting, replacing
 from .target import open_target
-from .terminal import count_up_to
+from .terminal import count_up_to, print_table
 
 USUAL_CYCLES = 1_000_000
 MAX_CYCLES = 1_000_000_000
@@ -28,7 +28,12 @@ def assignment(text: str) -> tuple[str, str]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("program", type=Path, metavar="PROGRAM", help="a Python file that defines program(p)")
+    parser.add_argument(
+        "program",
+        type=Path,
+        metavar="PROGRAM",
+        help="a .py file that defines program(p), or any other in Sapphire's notation",
+    )
     for option, metavar, meaning in (
         ("--input", "NAME=FILE", "fill an input buffer from a file"),
         ("--hex", "NAME=HEX", "fill an input buffer from hexadecimal"),
@@ -102,8 +107,9 @@ def _read_lengths(image: Image, given: list[tuple[str, str]]) -> dict[str, int]:
         raise InputError(f"--length must be a number from 0 to {MAX_STREAMED_BYTES:,}") from error
 
 
-def _run_watched(image: Image, call: Call, arguments: Namespace) -> Result:
-    """The pictures are kept when the program fails, since that is when they help most."""
+def _run_simulated(image: Image, call: Call, arguments: Namespace) -> tuple[Result, dict[str, int]]:
+    """With each unit's bit flips. The pictures are kept when the program fails, since that is when they help
+    most."""
     with ExitStack() as stack:
         timeline, vcd = (
             path and stack.enter_context(replacing(path)) for path in (arguments.timeline, arguments.vcd)
@@ -112,6 +118,7 @@ def _run_watched(image: Image, call: Call, arguments: Namespace) -> Result:
         device = Device(image.profile, simulator, memory=simulator)
         # An empty batch returns once the wipe after reset has ended, which keeps that out of the pictures.
         device.execute([])
+        simulator.count_flips(unless=1 << image.profile.activities.index("wipe"))
         if timeline:
             simulator.start_recording()
         if vcd:
@@ -123,19 +130,23 @@ def _run_watched(image: Image, call: Call, arguments: Namespace) -> Result:
             draw_timeline(
                 image, simulator.stop_recording(), result.core_cycles, arguments.program.name, timeline
             )
-        return result
+        return result, simulator.flips()
 
 
 def _run_rtl(
     image: Image, inputs: dict[str, bytes], lengths: dict[str, int], arguments: Namespace
 ) -> tuple[Status, dict[str, bytes]]:
     call = image_call(image, inputs, lengths, arguments.max_cycles or USUAL_CYCLES * slowness(image.profile))
-    if arguments.timeline or arguments.vcd:
-        result = _run_watched(image, call, arguments)
-    else:
+    if arguments.port:
         with open_target(arguments) as device:
-            result = device.call(call)
+            result, flips = device.call(call), dict[str, int]()
+    else:
+        result, flips = _run_simulated(image, call, arguments)
     print(f"{result.core_cycles:,} core cycles", file=sys.stderr)
+    if total := sum(flips.values()):
+        with redirect_stdout(sys.stderr):
+            rows = [(unit, count, f"{count / total:.1%}") for unit, count in [*flips.items(), ("all", total)]]
+            print_table(("unit", "register bit flips", "share"), rows)
     names = [spec.name for spec in image.buffers if spec.output]
     return result.status, dict(zip(names, result.outputs, strict=True))
 
@@ -150,7 +161,7 @@ def main(arguments: Namespace) -> int:
         raise InputError("--timeline and --vcd need the RTL, so they do not go with --model")
     if arguments.port and (arguments.model or arguments.timeline or arguments.vcd):
         raise InputError("--model, --timeline and --vcd run on the host, so they do not go with --port")
-    image = build_user_program(arguments.program, arguments.profile)
+    image, describe = build_user_program(arguments.program, arguments.profile)
     if arguments.listing:
         for number, spec in enumerate(image.buffers, 1):
             print(f"# buffer {number}: {spec.name}, {_size(spec)}, {'output' if spec.output else 'input'}")
@@ -179,5 +190,5 @@ def main(arguments: Namespace) -> int:
             if name in partials:
                 partials[name].write_bytes(value)
             else:
-                print(f"{name}: {value.hex()}")
+                print(*describe(name, value), sep="\n")
     return 0

@@ -6,9 +6,8 @@ from pathlib import Path
 from random import Random
 
 from ..errors import InputError
-from ..families import find_scheme
+from ..families import find_keyed_scheme
 from ..files import replacing
-from ..sha3 import Sha3
 from .terminal import print_table
 
 
@@ -22,9 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     from ..usage import measure_usage
 
-    profile, scheme = arguments.profile, find_scheme(arguments.scheme, arguments.profile)
-    if isinstance(scheme, Sha3):
-        raise InputError(f"{scheme.name} is a hash; choose a set of ML-KEM or ML-DSA")
+    profile, scheme = arguments.profile, find_keyed_scheme(arguments.scheme, arguments.profile)
     usage = measure_usage(profile, scheme, Random(arguments.seed))
     if arguments.timeline:
         from trellium_programs import SCHEMES

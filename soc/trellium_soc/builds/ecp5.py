@@ -10,6 +10,7 @@ from trellium.isa.profile import Profile
 
 from ..boards import Board
 from ..entropy import NEXTPNR_OPTIONS
+from ..floorplan import with_lanes_placed
 from ..soc_cache import project_folder
 from ..synthesis import ECP5_DEVICE, NETLIST, PLACER, run_nextpnr, yowasp
 from ..tools import BuildError, run_tool
@@ -55,7 +56,7 @@ def pack(configuration: Path, placeholder: bytes, contents: bytes) -> bytes:
 def build(board: Board, profile: Profile) -> Product:
     project = project_folder(profile, board)
     firmware = firmware_for(profile, project)
-    netlist = synthesise_soc("ecp5", project) / NETLIST
+    netlist = with_lanes_placed(synthesise_soc("ecp5", project) / NETLIST)
     options = [*ECP5_DEVICE, *PLACER, *NEXTPNR_OPTIONS, "--lpf", "soc.lpf", "--textcfg", "soc.config"]
     routed = run_nextpnr("ecp5", netlist, options, project / "soc.lpf")
     placeholder = (project / ROM_CONTENTS).read_bytes()

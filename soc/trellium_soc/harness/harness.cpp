@@ -7,6 +7,7 @@
 #include "Vsoc.h"
 #include "Vsoc___024root.h"
 #include "flash_chip.h"
+#include "flip_counter.h"
 #include "serial_port.h"
 #if VM_TRACE
 #include "verilated_vcd_c.h"
@@ -30,6 +31,8 @@ struct Simulation {
 #endif
     bool recording = false;
     std::vector<uint32_t> activity;
+    FlipCounter counter;
+    uint32_t uncounted = 0;
 #if VM_TRACE
     VerilatedVcdC vcd;
 #endif
@@ -77,6 +80,7 @@ struct Simulation {
             activity.push_back(soc.activity);
         }
         set_clock(true);
+        counter.step(!(soc.activity & uncounted));
         cycle++;
         return sent;
     }
@@ -169,6 +173,21 @@ EXPORT void simulation_record(Simulation *simulation) {
 EXPORT const uint32_t *simulation_recorded(Simulation *simulation) {
     simulation->recording = false;
     return simulation->activity.data();
+}
+
+// From now on, but for the cycles whose activity has a bit of `unless`.
+EXPORT void simulation_count_flips(Simulation *simulation, uint32_t unless) {
+    simulation->counter.start(simulation->context);
+    simulation->uncounted = unless;
+}
+
+// A module's name, or null after the last.
+EXPORT const char *simulation_flips(Simulation *simulation, uint64_t module, uint64_t *flips) {
+    if (module >= simulation->counter.modules.size()) {
+        return nullptr;
+    }
+    *flips = simulation->counter.modules[module].flips;
+    return simulation->counter.modules[module].name;
 }
 
 #if VM_TRACE
