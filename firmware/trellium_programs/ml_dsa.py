@@ -193,8 +193,8 @@ def find_signature(
     mask: Callable[[Nonce], Poly],
     challenge: Callable[[list[Bytes]], tuple[Kept, Poly]],
 ) -> tuple[Kept, list[Bytes], Bytes]:
-    """Algorithm 7's loop: what `challenge` keeps, and z and h packed. The low bits of w - c s2 are taken about w1, which
-    passes and fails alike."""
+    """Algorithm 7's loop: what `challenge` keeps, and z and h packed. The low bits of w - c s2 are taken
+    about w1, which passes and fails alike."""
     s1_hat, s2_hat, t0_hat, a_hat = key
     arc = 2 * params.gamma2
 

@@ -53,8 +53,8 @@ SAPPHIRE_CYCLES = {
 SAPPHIRE = Peer(
     "sapphire",
     "call",
-    "Banerjee et al. 2019, Tables 7 to 9 and Appendix K. For NewHope-CPA that is the PKE, and for ML-KEM it is "
-    "round-1 Kyber of the same size",
+    "Banerjee et al. 2019, Tables 7 to 9 and Appendix K. For NewHope-CPA that is the PKE, and for ML-KEM "
+    "it is round-1 Kyber of the same size",
     SAPPHIRE_CYCLES | {f"ML-KEM-{size}": SAPPHIRE_CYCLES[f"kyber-r1-{size}"] for size in (512, 768, 1024)},
 )
 FRITZMANN = Peer(

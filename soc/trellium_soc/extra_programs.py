@@ -72,6 +72,7 @@ def _write(name: str, profile: Profile, folder: Path) -> None:
 
 
 def extra_folder(name: str, profile: Profile) -> Path:
-    """Holds the entry, each operation's program as the server takes it, and in `c` the source and its header."""
+    """Holds the entry, each operation's program as the server takes it, and in `c` the source and its
+    header."""
     ingredients = [*program_ingredients(profile), Path(__file__), name, UPLOAD.format]
     return cached("set", ingredients, lambda folder: _write(name, profile, folder), f"Building {name}")

@@ -86,7 +86,7 @@ static trellium_status run_sha3(const protocol_job *job, uint32_t *call_cycles) 
 static trellium_status run_uploaded(const protocol_job *job, uint32_t *call_cycles) {
     const protocol_span upload = job->buffers[TRELLIUM_BUFFERS - 1];
     const protocol_upload *head = (const protocol_upload *)arena_at(upload);
-    /* Every function but these has three buffers. */
+    /* These functions have a fourth buffer. */
     size_t count = 3 + (job->function == PROTOCOL_FUNCTION_KEM_ENCAPS ||
                         job->function == PROTOCOL_FUNCTION_KEM_ENCAPS_DERAND ||
                         job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN ||

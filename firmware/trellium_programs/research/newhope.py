@@ -57,37 +57,32 @@ def digest(p: Program, *parts: Bytes | list[Bytes], count: int = 1) -> list[Byte
     return p.shake256(*parts).read(count * SEED_BYTES).split(*[SEED_BYTES] * count)
 
 
-def generate_a(p: Program, seed: Bytes) -> list[Poly]:
-    hashes = (p.shake128(seed, bytes([block])) for block in range(p.n // BLOCK))
-    return [
-        p.join(
-            [p.uniform(next(hashes), 16, bound=MULTIPLE * p.q, length=BLOCK) for _ in range(PART // BLOCK)]
-        )
-        for _ in range(p.n // PART)
-    ]
-
-
 def noise(p: Program, seed: Bytes, nonce: int) -> Poly:
-    hashes = (p.shake256(seed, bytes([nonce, block])) for block in range(p.n // BLOCK))
-    return p.join([p.binomial(source, ETA, length=BLOCK) for source in hashes])
+    return p.binomial([p.shake256(seed, bytes([nonce, block])) for block in range(p.n // BLOCK)], ETA)
+
+
+def decode(p: Program, packed: list[Bytes]) -> list[Poly]:
+    return [p.decode(part, WIDTH, length=PART, start=number * PART) for number, part in enumerate(packed)]
 
 
 def ring_lwe_sample(p: Program, seed: Bytes, s: Poly, e: Poly) -> list[Bytes]:
     """a s + e, from transforms."""
-    parts = zip(generate_a(p, seed), s.pieces(PART), e.pieces(PART), strict=True)
+    a = p.uniform(
+        [p.shake128(seed, bytes([block])) for block in range(p.n // BLOCK)], 16, bound=MULTIPLE * p.q
+    )
+    parts = zip(a.pieces(PART), s.pieces(PART), e.pieces(PART), strict=True)
     return [p.encode(p.multiply(a, s, plus=e), WIDTH) for a, s, e in parts]
 
 
-def product(p: Program, packed: list[Bytes], parts: list[Poly]) -> Poly:
+def product(p: Program, left: list[Poly], right: list[Poly]) -> Poly:
     """Of two transforms. The scheme's noise stands in the ring's mirrored order, but its messages do not."""
-    products = [p.multiply(p.decode(f, WIDTH, length=PART), g) for f, g in zip(packed, parts, strict=True)]
-    return p.reverse_order(p.intt(p.join(products)))
+    return p.reverse_order(p.intt(p.join(list(map(p.multiply, left, right)))))
 
 
 def encrypt(p: Program, pk: list[Bytes], m: Bytes, coins: Bytes) -> list[Bytes]:
     *b, seed = pk
     s = p.ntt(noise(p, coins, 0))
-    v = product(p, b, s.pieces(PART))
+    v = product(p, decode(p, b), s.pieces(PART))
     u = ring_lwe_sample(p, seed, s, p.ntt(noise(p, coins, 1)))
     bits = p.decode(m, 1, length=PART)
     added = [p.scale(bits, p.q // 2, plus=e) for e in noise(p, coins, 2).pieces(PART)]
@@ -97,8 +92,11 @@ def encrypt(p: Program, pk: list[Bytes], m: Bytes, coins: Bytes) -> list[Bytes]:
 def decrypt(p: Program, s: list[Bytes], c: list[Bytes]) -> Bytes:
     """A bit is 1 if its coefficients are on average nearer than q / 4 to q / 2."""
     u, v = c[: len(s)], c[len(s) : 2 * len(s)]
-    x = product(p, u, [p.decode(part, WIDTH, length=PART) for part in s])
-    offsets = [p.decompress(part, COMPRESSED_WIDTH, length=PART) + p.q // 2 for part in v]
+    x = product(p, decode(p, u), decode(p, s))
+    offsets = [
+        p.decompress(part, COMPRESSED_WIDTH, length=PART, start=number * PART) + p.q // 2
+        for number, part in enumerate(v)
+    ]
     errors = [f - g for f, g in zip(x.pieces(PART), offsets, strict=True)]
     pairs = [p.magnitude(f, plus=p.magnitude(g)) for f, g in zip(errors[::2], errors[1::2], strict=True)]
     # Modulo an odd number, 1 is odd and -1 is even.

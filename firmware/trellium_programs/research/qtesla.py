@@ -71,7 +71,8 @@ class Parameters:
 def _parameters(
     title: str, ring: Ring, sigma: str, words: int, h: int, e_bound: int, s_bound: int, s_bits: int, d: int
 ) -> Parameters:
-    """An attempt passes if z is short, and no coefficient of w is within `e_bound` of where its rounding changes."""
+    """An attempt passes if z is short, and no coefficient of w is within `e_bound` of where its rounding
+    changes."""
     passes = ((1 - (s_bound + 0.5) / (1 << d - 1)) * (1 - 6 * e_bound / ring.q)) ** ring.n
     return Parameters(
         title, ring, sigma, words, h, e_bound, s_bound, s_bits, d, 19 * ring.n // 512, 1 / passes
@@ -141,8 +142,8 @@ def gaussian(
 
 
 def sum_of_largest(p: Program, magnitudes: Poly, how_many: int, most: int) -> Register:
-    """For any t, that sum is at most `how_many` times t plus what the magnitudes have above t. It is just that
-    where t is the least of the largest, which a bisection finds, up to `most`."""
+    """For any t, that sum is at most `how_many` times t plus what the magnitudes have above t. It is just
+    that where t is the least of the largest, which a bisection finds, up to `most`."""
     least, trial = p.register(), p.register()
     p.compute(least, Operator.MOVE, 0)
     for bit in reversed(range(most.bit_length())):
@@ -167,17 +168,13 @@ def short_gaussian(
     return f
 
 
-def high_bits(p: Program, params: Parameters, v: Poly) -> Poly:
-    """Of each centred coefficient, rounded with ties down: -1, 0 or 1, since q is below 3 * 2^d."""
-    half = 1 << params.d - 1
-    shifted = v + p.q // 2
-    sides = p.compare(shifted, p.q // 2 - half + 1, plus=p.compare(shifted, p.q // 2 + half + 1))
-    return sides * -pow(2, -1, p.q)
-
-
-def commitment_hash(p: Program, params: Parameters, v: Poly, message_hash: Bytes) -> Bytes:
-    packed = p.encode_signed(high_bits(p, params, v), 8)
-    return p.declassify(p.hash(params.shake, packed, message_hash).read(SEED_BYTES))
+def commitment_hash(p: Program, params: Parameters, v: Poly, ones: Poly, message_hash: Bytes) -> Bytes:
+    """Of each centred coefficient over 2^d, rounded with ties down: -1, 0 or 1, since q is below 3 * 2^d."""
+    half, shifted = 1 << params.d - 1, v + p.q // 2
+    one_half, one_less = p.compute(p.spare_register(), Operator.MOVE, pow(2, -1, p.q)), ones
+    for boundary in (-half, half):
+        one_less = p.compare(shifted, p.q // 2 + boundary + 1, times=one_half, plus=one_less)
+    return p.declassify(p.hash(params.shake, p.encode(one_less, 8, top=257), message_hash).read(SEED_BYTES))
 
 
 def challenge(p: Program, params: Parameters, cshake128: Domains, c: Bytes) -> Poly:
@@ -212,6 +209,7 @@ def sign(p: Program, params: Parameters) -> None:
     cshake, cshake128 = Domains(p, params.cshake), Domains(p, keccak.CSHAKE128)
     # The sampler gives B less a field, and y is the field less B.
     minus_a = expand_a(p, params, cshake128, p.declassify(a_seed)) * -1
+    ones, half_way = p.filled(1), p.filled((p.q + 1) // 2 - (params.b + 1))
 
     with p.retry(ATTEMPTS, ATTEMPT_STEP) as attempt:
 
@@ -224,11 +222,11 @@ def sign(p: Program, params: Parameters) -> None:
             cshake(attempt.index + ATTEMPT_STEP, seed), params.b, 24, bits=params.d, declassify=True
         )
         v = p.intt(p.multiply(minus_a, p.ntt(minus_y)))
-        c = commitment_hash(p, params, v, message_hash)
+        c = commitment_hash(p, params, v, ones, message_hash)
         c_hat = challenge(p, params, cshake128, c)
         w = require_below(v - p.intt(p.multiply(e, c_hat)), p.q // 2 - params.e_bound)
         # Its magnitude is at least `e_bound` + 1 away from 2^(d - 1), where its rounding changes.
-        require_below(p.magnitude(w) - (params.b + 1) + (p.q + 1) // 2, p.q // 2 - params.e_bound)
+        require_below(p.magnitude(w, plus=half_way), p.q // 2 - params.e_bound)
         z = require_below(p.intt(p.multiply(s, c_hat)) - minus_y, params.b - params.s_bound + 1)
 
     p.output("signature", params.signature_bytes).write(p.encode_signed(z, params.d), c)
@@ -247,7 +245,9 @@ def verify(p: Program, params: Parameters) -> None:
     message_hash = p.hash(params.shake, message).read(MESSAGE_HASH_BYTES)
     p.check(invalid, Status.BAD_SIGNATURE)
     p.check(
-        p.differs([commitment_hash(p, params, w, message_hash)], [c]), Status.BAD_SIGNATURE, declassify=True
+        p.differs([commitment_hash(p, params, w, p.filled(1), message_hash)], [c]),
+        Status.BAD_SIGNATURE,
+        declassify=True,
     )
 
 

@@ -68,6 +68,7 @@ class Results(Operations):
     depth = Butterfly.LATENCY + 4
     reach = depth + 1
     effort = 20
+    incremental = False
 
     def state(self, m: Module) -> None:
         self.start()
@@ -78,7 +79,7 @@ class Results(Operations):
         done, valid = self.past(self.planner.step.instruction, wait), self.past(dut.valid, wait)
         sums, differences = ([getattr(b, name) for b in dut.butterflies] for name in ("y0", "y1"))
         results = cut(Cat(dut.results), WORD_BITS)
-        self.assume(~dut.valid | self.legal)
+        self.assume(~dut.valid | is_one_of(self.planner.step.instruction, *self.mnemonics))
         outward = is_one_of(done, "ntt", "intt") & (is_one_of(done, "ntt") != done.mirrored)
         compared = cut(self.past(dut.operands[1], wait - 1), WORD_BITS)
         for k in range(lanes):

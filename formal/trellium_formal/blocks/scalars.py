@@ -43,8 +43,8 @@ class Alu(Harness):
 
 
 class Registers(ProfileHarness):
-    """Each order writes its register and no other, with its own result, and the total takes in each word once.
-    The ALU and the adders are stubs."""
+    """Each order writes its register and no other, with its own result, and the total takes in each word
+    once. The ALU and the adders are stubs."""
 
     incremental = False
 

@@ -24,7 +24,7 @@ IN_EACH_CHANNEL = {
     "packer.indexer.read__data": "the challenge, and the hints of a signature",
 }
 WITH_SAMPLERS = {
-    "channel0.packer.placer.words__payload": "the draws of a fixed-weight sampler, as addresses in the scratch RAM",
+    "channel0.packer.placer.words__payload": "a fixed-weight sampler's draws, as scratch addresses",
     "channel0.packer.placer.read__data": "whether a drawn position was free",
 }
 MEMORIES = ("polynomials", "scratch", "twiddles")

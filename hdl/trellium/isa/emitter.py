@@ -20,7 +20,8 @@ Turn = Callable[[Bytes, dict[str, Any]], list[Node]]
 
 @dataclass(frozen=True)
 class Index:
-    """A loop's counter, plus a constant. It takes the values `offset + values`, in `rounds` rounds of its own."""
+    """A loop's counter, plus a constant. It takes the values `offset + values`, in `rounds` rounds of its
+    own."""
 
     counter: int
     values: range
@@ -104,7 +105,7 @@ class Emitter:
             raise ProgramError("bytes that were given to `differs` or `select` no longer exist")
         if self._retried.intersection([operands.get("flag"), *node.extra.values()]):
             raise ProgramError(
-                "a retry loop clears the flags and the registers, so one from before it cannot be used after it"
+                "a retry loop clears the flags and registers, so one from before it cannot be used after it"
             )
         if "address" in operands and operands["address"].public:
             sources = [source for source in sources if source is not operands["address"].region]

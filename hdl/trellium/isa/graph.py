@@ -85,8 +85,8 @@ class Bytes:
 
 @dataclass(frozen=True)
 class Window:
-    """The coefficients that an instruction works on, where it reads slot `a`, and the words of the scratch RAM
-    that a `decode` with rejection may use."""
+    """The coefficients that an instruction works on, where it reads slot `a`, and the words of the scratch
+    RAM that a `decode` with rejection may use."""
 
     start: int
     length: int

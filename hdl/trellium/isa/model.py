@@ -145,7 +145,8 @@ class Machine:
         window, self.next_window = self.next_window, None
         self.context.groups = window.groups if window else 0
         self.context.displaced = bool(window and window.source != window.first)
-        self.first, self.source = (GROUP * window.first, GROUP * window.source) if window else (0, 0)
+        self.first: int = GROUP * window.first if window else 0
+        self.source: int = GROUP * window.source if window else 0
         self.size = GROUP * window.groups if window else self.n
         if window and WIDTH in i.operation.operands:
             bounded = i.mnemonic == "decode" and rules.rejects(i, self.profile)

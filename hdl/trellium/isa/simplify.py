@@ -176,11 +176,13 @@ def fuse(blocks: list[Block]) -> None:
         return node.mnemonic == "scale" and node.operands.get("value") == 1 and "c" in node.operands
 
     for block in blocks:
-        # Moving a pass later is safe only if nothing that it reads is ever overwritten.
+        # Moving a pass later is safe only if nothing that it reads is overwritten after it.
+        unwritten = Counter(storage for node in block.nodes for storage in node.writes())
         movable: dict[Slot, Node] = {}
         sums: dict[Slot, Node] = {}
         for node in list(block.nodes):
             operands = node.operands
+            unwritten.subtract(node.writes())
             if node.is_displaced:
                 continue
             if is_sum(node) and operands["accumulate"] == Accumulate.ADD and operands["a"] not in movable:
@@ -200,7 +202,7 @@ def fuse(blocks: list[Block]) -> None:
             elif inner and is_sum(inner) and node.mnemonic == "limit" and "c" not in operands:
                 operands |= {name: inner.operands[name] for name in ("a", "c", "accumulate")}
                 block.nodes.remove(inner)
-            constant_inputs = all(writes[storage] == 1 for storage in node.reads()) and not node.extra
+            constant_inputs = not (any(unwritten[storage] for storage in node.reads()) or node.extra)
             if node.mnemonic in ("scale", "multiply") and constant_inputs:
                 result = node.operands["d"]
                 if uses[result] == writes[result] == 1:

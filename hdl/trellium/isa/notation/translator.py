@@ -215,7 +215,9 @@ class Translator(State):
             if value != name:
                 self.set_counter(name, bounded(value, COUNTER_BITS))
         nonces = (Nonce(self.counters[name], COUNTER_BITS // 8) for name in COUNTERS)
-        return self.p.hash(choose(prng, PRNGS), choose(seed, dict.fromkeys(SEEDS) | self.seeds), *nonces)
+        function, message = choose(prng, PRNGS), choose(seed, dict.fromkeys(SEEDS) | self.seeds)
+        assert message is not None
+        return self.p.hash(function, message, *nonces)
 
     def _do_bin_sample(self, k: str, poly: str, **source: str) -> None:
         self.write(poly, self.p.binomial(self._source(**source), number(k)))

@@ -226,7 +226,7 @@ class Arithmetic(InRing):
         low, high = extremes(index)
         if low < 0 or high >= len(f):
             raise ProgramError(f"a polynomial of {len(f)} has no coefficient {low if low < 0 else high}")
-        slot = {"a" if mnemonic == "get" else "d": f}
+        slot: dict[str, Any] = {"a" if mnemonic == "get" else "d": f}
         self._on(mnemonic, None, value=index + f.start, **slot, **self._naming(register))
 
     def coefficient(self, f: Poly, index: int | Index, *, into: Register | None = None) -> Register:

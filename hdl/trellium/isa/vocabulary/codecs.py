@@ -22,9 +22,13 @@ from ..table import (
 from .orders import Orders
 from .ring import Poly
 
+# Several hashes each give an equal share of the coefficients.
+Source = Bytes | Hash | Sequence[Hash]
+
 
 class Codecs(Orders):
-    """With a `length`, the result is a slice of so many coefficients."""
+    """With a `length`, the result is a slice of so many coefficients. Slices that `start` alike need no move
+    to be multiplied or joined."""
 
     def _require_fields(self, count: int, width: int) -> None:
         if not 0 < width <= self.layout.coefficient_bits:
@@ -33,9 +37,26 @@ class Codecs(Orders):
             raise ProgramError(f"{count} fields of {width} bits are not a multiple of {STREAM_BYTES} bytes")
 
     def _unpack(
-        self, source: Bytes | Hash, width: int, bound: int, length: int | None = None, **operands: Any
+        self,
+        source: Source,
+        width: int,
+        bound: int,
+        length: int | None = None,
+        start: int = 0,
+        **operands: Any,
     ) -> Poly:
-        result, rejects = self._room(length, bound), operands.get("map") in REJECTING_MAPS
+        result, sources = (
+            self._room(length, bound, start),
+            source if isinstance(source, Sequence) else [source],
+        )
+        if not sources or len(result) % len(sources):
+            raise ProgramError(f"{len(sources)} sources cannot share {len(result)} coefficients")
+        for piece, each in zip(result.pieces(len(result) // len(sources)), sources, strict=True):
+            self._unpack_into(piece, each, width, **operands)
+        return result
+
+    def _unpack_into(self, result: Poly, source: Bytes | Hash, width: int, **operands: Any) -> None:
+        rejects = operands.get("map") in REJECTING_MAPS
         self._require_fields(len(result), width)
         operands |= {"d": result, "width": width}
         if isinstance(source, Hash):
@@ -50,15 +71,20 @@ class Codecs(Orders):
             self._on("decode", result, address=source, **operands)
         else:
             raise ProgramError(f"{len(result)} fields of {width} bits are not {len(source)} bytes")
-        return result
 
     def decode(
-        self, source: Bytes | Hash, width: int, *, length: int | None = None, out_of_range: Flag | None = None
+        self,
+        source: Bytes | Hash,
+        width: int,
+        *,
+        length: int | None = None,
+        start: int = 0,
+        out_of_range: Flag | None = None,
     ) -> Poly:
         """ByteDecode. A field that reaches q is reduced, and sets the flag."""
         if 1 << width > 2 * self.q:
             raise ProgramError(f"a field of {width} bits can be more than twice the modulus {self.q}")
-        return self._unpack(source, width, min(1 << width, self.q), length, flag=out_of_range)
+        return self._unpack(source, width, min(1 << width, self.q), length, start, flag=out_of_range)
 
     def decode_centred(
         self, source: Bytes | Hash, width: int, top: int, *, out_of_range: Flag | None = None
@@ -142,9 +168,9 @@ class Codecs(Orders):
         """ByteEncode_d(Compress_d(f))."""
         return self.encode(self.bucket(f, 1 << d), d)
 
-    def decompress(self, data: Bytes, d: int, *, length: int | None = None) -> Poly:
+    def decompress(self, data: Bytes, d: int, *, length: int | None = None, start: int = 0) -> Poly:
         """Decompress_d(ByteDecode_d(data))."""
-        return self.rescale(self.decode(data, d, length=length), self.q, 1 << d)
+        return self.rescale(self.decode(data, d, length=length, start=start), self.q, 1 << d)
 
     def _reverse_each_byte(self, data: Bytes) -> Bytes:
         room = self.new_bytes(len(data) + -len(data) % GROUP)

@@ -137,8 +137,10 @@ class InRing(Emitter):
     def _room(self, length: int | None = None, bound: int | None = None, start: int = 0) -> Poly:
         """A new slot, with nothing in it yet."""
         length = self.n if length is None else length
-        if not 0 < length <= self.n or length % GROUP:
-            raise ProgramError(f"a length is a multiple of {GROUP} up to {self.n}, not {length}")
+        if not 0 <= start < start + length <= self.n or (start | length) % GROUP:
+            raise ProgramError(
+                f"a slice is in multiples of {GROUP} up to {self.n}, not {length} from {start}"
+            )
         self._slots.add(slot := Slot(bound=self.q if bound is None else bound))
         return Poly(self, slot, start, length)  # type: ignore[arg-type]
 
@@ -149,7 +151,8 @@ class InRing(Emitter):
         polynomials = {name: value for name, value in operands.items() if isinstance(value, Poly)}
         if not self._slots.issuperset(f.slot for f in polynomials.values()):
             raise ProgramError("a polynomial is used after its ring has given way to another")
-        node = self.emit(mnemonic, **(operands | {name: f.slot for name, f in polynomials.items()}))
+        operands |= {name: f.slot for name, f in polynomials.items()}
+        node = self.emit(mnemonic, **operands)
         node.layout = self.layout
         if place and (len(place) != self.n or source or extent):
             self._require_wide("a slice")

@@ -8,7 +8,7 @@ from ..graph import Bytes
 from ..hashes import Hash
 from ..profile import HALF_BITS, WORD_BITS
 from ..table import ARRAY_BYTES, DRAW_BYTES, DRAWS, DROP, STREAM_BYTES, Map, ProgramError, Sign
-from .codecs import Codecs
+from .codecs import Codecs, Source
 from .ring import Poly
 
 MAX_ETA = 32
@@ -18,14 +18,17 @@ class Samplers(Codecs):
     """The time of a sampler that rejects shows which fields it rejected, so a secret source must be
     declassified. Such a sampler finds zeros after the last of its `Bytes`."""
 
-    def _rejecting(self, source: Bytes | Hash, declassify: bool) -> None:
-        if not declassify and not (isinstance(source, Bytes) and source.public):
+    def _rejecting(self, source: Source, declassify: bool) -> None:
+        if isinstance(source, Sequence):
+            for each in source:
+                self._rejecting(each, declassify)
+        elif not declassify and not (isinstance(source, Bytes) and source.public):
             storage = source.message if isinstance(source, Hash) else source.region
             self.require_public(storage, "the time that rejection sampling takes")
 
     def uniform(
         self,
-        source: Bytes | Hash,
+        source: Source,
         width: int | None = None,
         *,
         bound: int | None = None,
@@ -65,10 +68,10 @@ class Samplers(Codecs):
         self._rejecting(source, declassify)
         return self._unpack(source, 4, self.q, map=Map.SMALL, value=eta)
 
-    def binomial(self, source: Bytes | Hash, eta: int, *, length: int | None = None) -> Poly:
+    def binomial(self, source: Source, eta: int, *, length: int | None = None) -> Poly:
         """SamplePolyCBD. An eta too large for one field takes a hash, and sums several polynomials of it."""
         most = self.layout.coefficient_bits // 2
-        if not 0 < eta < min(self.q, 1 + (MAX_ETA if isinstance(source, Hash) else most)):
+        if not 0 < eta < min(self.q, 1 + (most if isinstance(source, Bytes) else MAX_ETA)):
             raise ProgramError(
                 f"eta must be below the modulus {self.q}, and at most {MAX_ETA} from a hash, not {eta}"
             )
@@ -172,8 +175,9 @@ class Samplers(Codecs):
         return self.scale(self.multiply(minus, magnitudes), -2, plus=magnitudes)
 
     def gaussian(self, source: Hash, table: Sequence[int], precision: int) -> Poly:
-        """By a cumulative table, in constant time: how many of its entries a random number of `precision` bits
-        exceeds, with a random sign. It draws a polynomial for each 22 bits, lowest first, then the signs."""
+        """By a cumulative table, in constant time: how many of its entries a random number of `precision`
+        bits exceeds, with a random sign. It draws a polynomial for each 22 bits, lowest first, then the
+        signs."""
         bits, q = WORD_BITS - 2, self.q
         if precision < 1 or not table or min(table) < 0 or max(table) >> precision or 2 * len(table) >= q:
             raise ProgramError(f"a table has from 1 to {(q - 1) // 2} entries, each of {precision} bits")
