@@ -26,3 +26,6 @@ class Scheme:
         program = Program(profile)
         self.sources[self.operations.index(operation)](program, self.parameters)
         return program.build()
+
+    def build_all(self, profile: Profile) -> dict[str, Image]:
+        return {operation: self.build(operation, profile) for operation in self.operations}

@@ -1,12 +1,15 @@
 """Calls with FrodoKEM and the research schemes, whose programs travel with each call."""
 
+from contextlib import nullcontext
+from pathlib import Path
+
 from trellium.isa.profile import FLEX, Profile
 from trellium.isa.registers import BUFFERS
-from trellium_soc.extra_programs import ExtraEntry, extra_folder
+from trellium_soc.extra_programs import ExtraEntry, extra_folder, is_file
 from trellium_soc.protocol import Function, Job
 
 from .calls import Call
-from .errors import InputError
+from .errors import InputError, blaming
 from .ml_dsa import SIGNING_CYCLE_LIMIT, Message
 
 # Room for every attempt of qTESLA's key generation.
@@ -18,8 +21,8 @@ class ExtraSet:
 
     PREFIX: str
 
-    def __init__(self, name: str, profile: Profile) -> None:
-        self.name, self._identity, self._folder = name, profile.identity, extra_folder(name, profile)
+    def __init__(self, name: str, profile: Profile, folder: Path) -> None:
+        self.name, self._identity, self._folder = name, profile.identity, folder
         self._entry = ExtraEntry.read(self._folder)
         self.title, self.lengths = self._entry.title, self._entry.lengths
         self.seed_bytes = self.lengths["seed"]
@@ -91,6 +94,6 @@ def extra_names() -> list[str]:
 def open_extra_set(name: str, profile: Profile) -> ExtraKem | ExtraSignature:
     if FLEX.options not in profile.options:
         raise InputError(f"{name} needs the {FLEX.name} profile, not {profile.name}")
-    return (ExtraSignature if ExtraEntry.read(extra_folder(name, profile)).expected_attempts else ExtraKem)(
-        name, profile
-    )
+    with blaming(Path(name)) if is_file(name) else nullcontext():
+        folder = extra_folder(name, profile)
+    return (ExtraSignature if ExtraEntry.read(folder).expected_attempts else ExtraKem)(name, profile, folder)

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 from trellium.isa.profile import Profile
+from trellium_soc.extra_programs import is_file
 
 from .extra_sets import ExtraKem, ExtraSignature, extra_names, open_extra_set
 from .ml_dsa import MlDsa
@@ -18,6 +19,8 @@ FAMILIES: tuple[type[Keyed | Sha3], ...] = (MlKem, MlDsa, Sha3)
 
 
 def find_scheme(name: str, profile: Profile) -> Kem | Signature | Sha3:
+    if is_file(name):
+        return open_extra_set(name, profile)
     known = {each: family for family in FAMILIES for each in family.names(profile)}
     in_library = spelling(name) in map(spelling, known)
     name = look_up(name, [*known, *([] if in_library else extra_names())], "scheme")

@@ -1,6 +1,5 @@
 """Builds a user's program from its file, in Python or in Sapphire's notation."""
 
-import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from trellium.isa.notation.translator import translate
 from trellium.isa.profile import Profile
 from trellium.isa.table import ProgramError
 
-from .errors import InputError
+from .errors import InputError, blaming
 from .files import read_file
 
 MAX_SOURCE_BYTES = 1 << 20
@@ -37,17 +36,10 @@ def build_user_program(path: Path, profile: Profile) -> tuple[Image, Describe]:
 def _from_python(path: Path, source: bytes, profile: Profile) -> Image:
     """Runs the file, which defines `program(p)`."""
     namespace: dict[str, Any] = {"__name__": "user_program", "__file__": str(path)}
-    try:
+    with blaming(path):
         exec(compile(source, str(path), "exec"), namespace)
         if not callable(namespace.get("program")):
             raise ProgramError("it defines no function `program(p)`")
         builder = Program(profile)
         namespace["program"](builder)
         return builder.build()
-    except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        where = f"{path}, line {lines[-1]}" if lines else path
-        kind = "" if isinstance(error, ProgramError) else f"{type(error).__name__}: "
-        raise InputError(f"{where}: {kind}{error}") from error

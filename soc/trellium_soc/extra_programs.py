@@ -2,9 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Self
+from runpy import run_path
+from typing import TYPE_CHECKING, Self
 
+from trellium.isa.image import Image
 from trellium.isa.profile import Profile
 from trellium.isa.registers import BUFFER_EXTENT, BUFFERS
 
@@ -12,6 +15,13 @@ from .c_text import define, header, identifier, source
 from .cache import cached
 from .programs import program_in_c, program_ingredients
 from .protocol import UPLOAD
+
+if TYPE_CHECKING:
+    from trellium_programs.scheme import Scheme
+
+# Each operation's buffers, in the order of its C function's arguments.
+KEM = {"keygen": "seed pk sk", "encaps": "pk coins ct ss", "decaps": "sk ct ss"}
+SIGNATURE = {"keygen": "seed pk sk", "sign": "sk message coins signature", "verify": "pk message signature"}
 
 
 @dataclass(frozen=True)
@@ -28,11 +38,7 @@ class ExtraEntry:
         return cls(**json.loads((folder / "entry.json").read_bytes()))
 
 
-def _write(name: str, profile: Profile, folder: Path) -> None:
-    from trellium_programs import EXTRA_SCHEMES
-
-    scheme = EXTRA_SCHEMES[name]
-    images = {operation: scheme.build(operation, profile) for operation in scheme.operations}
+def _write(name: str, scheme: "Scheme", images: dict[str, Image], folder: Path) -> None:
     lengths = {
         spec.name: spec.length
         for image in images.values()
@@ -71,8 +77,50 @@ def _write(name: str, profile: Profile, folder: Path) -> None:
     (folder / "c" / f"{identifier(name)}.c").write_text(source(definitions))
 
 
+def is_file(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
+def _own_scheme(path: Path, profile: Profile) -> tuple["Scheme", dict[str, Image]]:
+    from trellium.isa.table import ProgramError
+    from trellium_programs.scheme import Scheme
+
+    names = run_path(str(path))
+    if not {"PARAMETERS", "SOURCES"} <= names.keys():
+        raise ProgramError("a scheme's file defines PARAMETERS and SOURCES")
+    scheme = Scheme(names["PARAMETERS"], names["SOURCES"])
+    wanted = SIGNATURE if hasattr(scheme.parameters, "expected_attempts") else KEM
+    if scheme.operations != tuple(wanted):
+        raise ProgramError(f"SOURCES must be {', '.join(wanted)}; only a signature has `expected_attempts`")
+    images, lengths = scheme.build_all(profile), dict[str, int]()
+    for operation, image in images.items():
+        if [spec.name for spec in image.buffers] != wanted[operation].split():
+            raise ProgramError(f"{operation} must declare these buffers, in turn: {wanted[operation]}")
+        for spec in image.buffers:
+            if lengths.setdefault(spec.name, spec.length) != spec.length:
+                raise ProgramError(
+                    f"{spec.name} has {lengths[spec.name]} bytes, but in {operation} {spec.length}"
+                )
+    return scheme, images
+
+
 def extra_folder(name: str, profile: Profile) -> Path:
     """Holds the entry, each operation's program as the server takes it, and in `c` the source and its
-    header."""
-    ingredients = [*program_ingredients(profile), Path(__file__), name, UPLOAD.format]
-    return cached("set", ingredients, lambda folder: _write(name, profile, folder), f"Building {name}")
+    header. `name` is a shipped set's, or the path of a user's scheme."""
+    ingredients = [*program_ingredients(profile), Path(__file__), UPLOAD.format]
+    if is_file(name):
+        # It may import anything, so only what it builds tells whether it has changed.
+        stem, (scheme, images) = Path(name).stem, _own_scheme(Path(name), profile)
+        built = [f"{image.code.hex()} {image.buffers}" for image in images.values()]
+        facts = [
+            getattr(scheme.parameters, key, None) for key in ("title", "draw_bytes", "expected_attempts")
+        ]
+        write = partial(_write, stem, scheme, images)
+        return cached("set", [*ingredients, stem, *built, repr(facts)], write, f"Storing {stem}")
+
+    def build(folder: Path) -> None:
+        from trellium_programs import EXTRA_SCHEMES
+
+        _write(name, EXTRA_SCHEMES[name], EXTRA_SCHEMES[name].build_all(profile), folder)
+
+    return cached("set", [*ingredients, name], build, f"Building {name}")

@@ -123,3 +123,40 @@ def test_bad_options(refused, options, cause):
 def test_bad_programs(refused, source, cause):
     Path("digest.py").write_text(source)
     refused("run", "digest.py", cause=cause)
+
+
+NOTATION = (Path(__file__).parents[2] / "docs" / "notation.md").read_text(encoding="utf-8")
+
+
+def test_the_manual_s_example_of_the_notation(trellium, refused):
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", NOTATION, re.DOTALL))
+    command = shlex.split(blocks["sh"])[1:]
+    Path("count.txt").write_bytes(blocks["text"].replace("\n", "\r\n").encode("utf-8-sig"))
+    printed = trellium(*command).out
+    assert printed == trellium(*command, "--model").out
+    assert {"reg: 3", "flag: 1"} < set(printed.splitlines())
+    Path("count.txt").write_text(blocks["text"].replace("goto again", "goto agian"))
+    refused(*command, cause="count.txt, line 5: there is no label agian")
+
+
+def bit_flips(trellium, work):
+    """Each unit's, for a program that loads a polynomial, works on it, and stores it."""
+    Path("work.py").write_text(
+        "from trellium.spec.ntt import ML_DSA_RING\n"
+        "def program(p):\n"
+        "    p.use_ring(ML_DSA_RING)\n"
+        "    seed = p.input('seed', 32).read()\n"
+        "    f = p.decode(seed, 1)\n"
+        f"    with p.repeat({work[0]}): {work[1]}\n"
+        "    p.output('f', 32).write(p.encode(f, 1), *[])\n"
+    )
+    table = trellium("run", "work.py", "--hex", f"seed={bytes(range(32)).hex()}").err
+    return {
+        unit: int(count.replace(",", "")) for unit, count in re.findall(r"(\w+) +([\d,]+) +[\d.]+%", table)
+    }
+
+
+def test_only_the_units_at_work_toggle(trellium):
+    few, many = (bit_flips(trellium, (rounds, "p.assign(f, p.ntt(f))")) for rounds in (2, 20))
+    print(few, many)
+    assert many["lanes"] > 8 * few["lanes"] > 0

@@ -14,7 +14,7 @@ MAX_COUNT = 1000
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "scheme", metavar="SCHEME", help="such as ML-KEM-768, ML-DSA-65 or frodokem-640-shake"
+        "scheme", metavar="SCHEME", help="such as ML-KEM-768 or frodokem-640-shake, or your own .py file"
     )
     parser.add_argument(
         "--count", type=count_up_to(MAX_COUNT), default=100, metavar="N", help="cases (default: %(default)s)"
