@@ -87,7 +87,7 @@ def test_a_change_to_anything_invalidates_a_signature(device, name):
         (signature,) = device.outputs(scheme.sign(sk, Message(text), random.randbytes(scheme.rnd_bytes)))
         assert device.call(scheme.verify(pk, Message(text), signature)).status == Status.OK
     forgeries = [
-        *((flipped(pk, place), text, signature) for place in (1, -2)),
+        *((flipped(pk, place), text, signature) for place in (2, -2)),
         (pk, flipped(text, -1), signature),
         *((pk, text, flipped(signature, place)) for place in (0, 700, -50, -12, -2)),
         *((pk, text, bytes([fill]) * len(signature)) for fill in (0, 255)),

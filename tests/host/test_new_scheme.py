@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+import trellium_programs
 from trellium.isa.profile import FLEX
 from trellium.spec import codec
 from trellium.spec.ntt import Ring, root_of_unity
-from trellium_programs import EXTRA_SCHEMES
 from trellium_soc.simulator import Simulator
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "new-scheme.md").read_text(encoding="utf-8")
@@ -26,7 +26,8 @@ def toy(tmp_path):
 
 def test_no_shipped_scheme_has_its_modulus():
     assert f"{Q}, {N}" in BLOCKS["python"]
-    assert Q not in {scheme.parameters.ring.q for scheme in EXTRA_SCHEMES.values()}
+    sources = Path(trellium_programs.__file__).parent.rglob("*.py")
+    assert not any(str(Q) in path.read_text() for path in sources)
 
 
 def test_its_known_answers_have_short_secrets_and_errors(trellium):

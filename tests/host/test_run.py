@@ -139,16 +139,16 @@ def test_the_manual_s_example_of_the_notation(trellium, refused):
     refused(*command, cause="count.txt, line 5: there is no label agian")
 
 
-def bit_flips(trellium, work):
-    """Each unit's, for a program that loads a polynomial, works on it, and stores it."""
+def bit_flips(trellium, rounds):
+    """Each unit's, for a program that loads a polynomial, transforms it, and stores it."""
     Path("work.py").write_text(
         "from trellium.spec.ntt import ML_DSA_RING\n"
         "def program(p):\n"
         "    p.use_ring(ML_DSA_RING)\n"
         "    seed = p.input('seed', 32).read()\n"
-        "    f = p.decode(seed, 1)\n"
-        f"    with p.repeat({work[0]}): {work[1]}\n"
-        "    p.output('f', 32).write(p.encode(f, 1), *[])\n"
+        "    f = p.decode(seed, 1) * 3\n"
+        f"    with p.repeat({rounds}): p.assign(f, p.ntt(f))\n"
+        "    p.output('f', 32).write(p.encode(f, 1))\n"
     )
     table = trellium("run", "work.py", "--hex", f"seed={bytes(range(32)).hex()}").err
     return {
@@ -157,6 +157,11 @@ def bit_flips(trellium, work):
 
 
 def test_only_the_units_at_work_toggle(trellium):
-    few, many = (bit_flips(trellium, (rounds, "p.assign(f, p.ntt(f))")) for rounds in (2, 20))
-    print(few, many)
+    few, many = (bit_flips(trellium, rounds) for rounds in (2, 20))
     assert many["lanes"] > 8 * few["lanes"] > 0
+    assert few["packer"] > 0
+    for unit in ("absorber", "aligner", "sponge"):
+        assert few[unit] == many[unit] < 10
+    # 18 more transforms take over 8,000 cycles.
+    for unit in ("packer", "unpacker", "scratch", "transfer"):
+        assert many[unit] - few[unit] < 3000

@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from .registers import REGISTERS, Status
-from .table import OPERANDS, OPERATIONS, Unit
+from .table import OPERANDS, OPERATIONS, Option, Unit
 
 
 def _table(title: str, headings: str, rows: Iterable[Iterable[object]]) -> Iterator[str]:
     names = headings.split(", ")
     yield from ("", f"## {title}", "")
     yield from (f"| {' | '.join(map(str, row))} |" for row in (names, ["---"] * len(names), *rows))
+
+
+def _needs(option: Option) -> str:
+    return f". Needs `{option.name}`" if option else ""
 
 
 def _bits(offset: int, width: int) -> str:
@@ -27,7 +31,7 @@ def _lines() -> Iterator[str]:
             f"`{op.mnemonic}`",
             Unit(op.unit).name.lower(),
             " ".join(x.name for x in op.operands),
-            op.meaning,
+            op.meaning + _needs(op.option),
         )
         for op in OPERATIONS
     )
@@ -36,7 +40,7 @@ def _lines() -> Iterator[str]:
         (
             f"`{x.name}`",
             _bits(x.offset, x.width),
-            x.meaning,
+            x.meaning + _needs(x.option),
             ", ".join(f"{c.value} {c.name}" for c in x.choices or () if not isinstance(c, Status)),
         )
         for x in OPERANDS.values()
