@@ -206,11 +206,12 @@ REFUSALS = {
     "output out is never written": lambda p: p.output("out"),
     "no longer exist": use_after_comparing,
     "not 32 bytes": lambda p: p.decode(secret(p), 12),
-    "from 1 to 12 bits": lambda p: p.binomial(p.shake256(), 7),
+    "from 1 to 12 bits": lambda p: p.encode(p.binomial(p.shake256(), 2), 13),
+    "at most 32": lambda p: p.binomial(p.shake256(), 33),
     "do not fit": lambda p: p.rescale(p.binomial(p.shake256(), 2), 3, 2),
     "multiples of 8": lambda p: secret(p).split(3),
     "only after whole blocks": lambda p: p.shake256(b"abc").save(),
-    "its ring once": lambda p: p.use_ring(ML_DSA_RING),
+    "has given way": lambda p: [f := p.binomial(p.shake256(), 2), p.use_ring(ML_DSA_RING), p.ntt(f)],
 }
 
 

@@ -80,7 +80,8 @@ class Results(Operations):
         sums, differences = ([getattr(b, name) for b in dut.butterflies] for name in ("y0", "y1"))
         results = cut(Cat(dut.results), WORD_BITS)
         self.assume(~dut.valid | is_one_of(self.planner.step.instruction, *self.mnemonics))
-        outward = is_one_of(done, "ntt", "intt") & (is_one_of(done, "ntt") != done.mirrored)
+        mirrored = done.mirrored & (Option.MIRROR in self.profile.options)
+        outward = is_one_of(done, "ntt", "intt") & (is_one_of(done, "ntt") != mirrored)
         compared = cut(self.past(dut.operands[1], wait - 1), WORD_BITS)
         for k in range(lanes):
             own = Mux(is_one_of(done, "compare") & (compared[k] >= done.value), differences[k], sums[k])
