@@ -1,19 +1,24 @@
 """NewHope's CPA and CCA key encapsulation, as in round 2 of NIST's process.
 
-Polynomials are packed, multiplied and added in parts of 256, the message's length, so that one part is on its
-way out while the next is made.
+Polynomials are packed, multiplied and added in quarters, so that one part is on its way out while the next is
+made.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import reduce
+from itertools import cycle
+from operator import add
 from typing import ClassVar
 
-from trellium.isa.builder import Bytes, Input, Poly, Program
+from trellium.isa.builder import Bitwise, Bytes, Input, Poly, Program
 from trellium.spec.ntt import NEWHOPE_RINGS, Ring
 
 SEED_BYTES = 32
 # Each hash gives this many coefficients.
 BLOCK = 64
-PART = 8 * SEED_BYTES
+PARTS = 4
+MESSAGE_BITS = 8 * SEED_BYTES
 WIDTH, COMPRESSED_WIDTH = 14, 3
 ETA = 8
 MULTIPLE = 5
@@ -31,7 +36,7 @@ class Parameters:
         return f"NewHope{self.ring.n}-{'CCA' if self.cca else 'CPA'}KEM"
 
     def parts(self, width: int) -> list[int]:
-        return [PART * width // 8] * (self.ring.n // PART)
+        return [self.ring.n // PARTS * width // 8] * PARTS
 
     @property
     def pk_bytes(self) -> int:
@@ -61,8 +66,13 @@ def noise(p: Program, seed: Bytes, nonce: int) -> Poly:
     return p.binomial([p.shake256(seed, bytes([nonce, block])) for block in range(p.n // BLOCK)], ETA)
 
 
-def decode(p: Program, packed: list[Bytes]) -> list[Poly]:
-    return [p.decode(part, WIDTH, length=PART, start=number * PART) for number, part in enumerate(packed)]
+def quarters(f: Poly) -> list[Poly]:
+    return f.pieces(len(f) // PARTS)
+
+
+def decode(p: Program, packed: list[Bytes], width: int = WIDTH) -> list[Poly]:
+    length = p.n // PARTS
+    return [p.decode(part, width, length=length, start=k * length) for k, part in enumerate(packed)]
 
 
 def ring_lwe_sample(p: Program, seed: Bytes, s: Poly, e: Poly) -> list[Bytes]:
@@ -70,7 +80,7 @@ def ring_lwe_sample(p: Program, seed: Bytes, s: Poly, e: Poly) -> list[Bytes]:
     a = p.uniform(
         [p.shake128(seed, bytes([block])) for block in range(p.n // BLOCK)], 16, bound=MULTIPLE * p.q
     )
-    parts = zip(a.pieces(PART), s.pieces(PART), e.pieces(PART), strict=True)
+    parts = zip(quarters(a), quarters(s), quarters(e), strict=True)
     return [p.encode(p.multiply(a, s, plus=e), WIDTH) for a, s, e in parts]
 
 
@@ -82,29 +92,29 @@ def product(p: Program, left: list[Poly], right: list[Poly]) -> Poly:
 def encrypt(p: Program, pk: list[Bytes], m: Bytes, coins: Bytes) -> list[Bytes]:
     *b, seed = pk
     s = p.ntt(noise(p, coins, 0))
-    v = product(p, decode(p, b), s.pieces(PART))
+    v = product(p, decode(p, b), quarters(s))
     u = ring_lwe_sample(p, seed, s, p.ntt(noise(p, coins, 1)))
-    bits = p.decode(m, 1, length=PART)
-    added = [p.scale(bits, p.q // 2, plus=e) for e in noise(p, coins, 2).pieces(PART)]
-    return u + [p.compress(f + g, COMPRESSED_WIDTH) for f, g in zip(v.pieces(PART), added, strict=True)]
+    bits = cycle(p.decode(m, 1, length=MESSAGE_BITS).pieces(p.n // PARTS))
+    added = [p.scale(next(bits), p.q // 2, plus=e) for e in quarters(noise(p, coins, 2))]
+    return u + [p.compress(f + g, COMPRESSED_WIDTH) for f, g in zip(quarters(v), added, strict=True)]
 
 
 def decrypt(p: Program, s: list[Bytes], c: list[Bytes]) -> Bytes:
     """A bit is 1 if its coefficients are on average nearer than q / 4 to q / 2."""
     u, v = c[: len(s)], c[len(s) : 2 * len(s)]
     x = product(p, decode(p, u), decode(p, s))
-    offsets = [
-        p.decompress(part, COMPRESSED_WIDTH, length=PART, start=number * PART) + p.q // 2
-        for number, part in enumerate(v)
-    ]
-    errors = [f - g for f, g in zip(x.pieces(PART), offsets, strict=True)]
-    pairs = [p.magnitude(f, plus=p.magnitude(g)) for f, g in zip(errors[::2], errors[1::2], strict=True)]
-    # Modulo an odd number, 1 is odd and -1 is even.
-    if len(pairs) == 1:
-        return p.encode(p.compare(pairs[0], p.q // 2), 1)
-    threshold = p.q
-    with p.modulo(2 * threshold + 1):
-        return p.encode(p.compare(pairs[0] + pairs[1], threshold), 1)
+    # A field of v, decompressed and moved by q / 2, is (q - 1) / 8 times that field with its top bit flipped.
+    eighths = [p.bitwise(f, Bitwise.XOR, 4) for f in decode(p, v, COMPRESSED_WIDTH)]
+    errors = [p.scale(g, -(p.q // 8), plus=f) for f, g in zip(quarters(x), eighths, strict=True)]
+    pairs = [p.magnitude(errors[k + PARTS // 2], plus=p.magnitude(errors[k])) for k in range(PARTS // 2)]
+    m, copies = p.new_bytes(SEED_BYTES), p.n // MESSAGE_BITS
+    parts = m.split(*[len(pairs[0]) // 8] * (PARTS // copies))
+    # Four distances may sum to more than q. Modulo any odd number, 1 is odd and -1 is even.
+    threshold = copies * p.q // 4
+    with p.modulo(2 * threshold + 1) if copies > 2 else nullcontext():
+        for k, part in enumerate(parts):
+            p.encode(p.compare(reduce(add, pairs[k :: len(parts)]), threshold), 1, into=part)
+    return m
 
 
 def read_pk(p: Program, params: Parameters, source: Input) -> list[Bytes]:
@@ -117,7 +127,7 @@ def keygen(p: Program, params: Parameters) -> None:
     seed, noise_seed = digest(p, d, count=2)
     s, e = (p.ntt(noise(p, noise_seed, nonce)) for nonce in range(2))
     pk = [*ring_lwe_sample(p, p.declassify(seed), s, e), seed]
-    sk = [p.encode(f, WIDTH) for f in s.pieces(PART)]
+    sk = [p.encode(f, WIDTH) for f in quarters(s)]
     p.output("pk", params.pk_bytes).write(*pk)
     p.output("sk", params.sk_bytes).write(*sk, *([*pk, *digest(p, pk), *z] if params.cca else []))
 
