@@ -107,6 +107,7 @@ MUTANTS = [
     Mutant("joiner-ends-a-word-late", "joiner-2", "codec/gearbox", "end >= STREAM_BITS", "end > STREAM_BITS"),
     Mutant("cell-in-the-next-row", "flex-collector", "codec/collector",
            "head_cell > place, next_row", "head_cell >= place, next_row"),
+    Mutant("freed-in-mid-chunk", "scout", "codec/scout", " & can_be_cut))", "))"),
     Mutant("cell-counted-twice", "scout", "codec/scout", "below[0] & (phase != 1)", "below[0]"),
     Mutant("binomial-halves-swapped", "flex-mapper-narrow", "codec/fields",
            "~low_bits(eta,", "low_bits(eta,"),

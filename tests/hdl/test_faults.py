@@ -256,6 +256,16 @@ def test_signing_leaves_nothing_secret(bench):
         assert states[0] == states[1]
 
 
+def test_a_sampler_ends_wherever_its_last_field_lies_in_a_block():
+    bench = bench_for(FLEX)
+    for bound in range(1000, 1200):
+        skipped = op("squeeze", length=8 * (1 + bound % 3))
+        sample = op("sample", width=12, map=Map.REJECT, value=bound, last=1)
+        padded = op("absorb", rate=17, tail=2, value=bound, end=End.PAD)
+        image = Image(FLEX, (*SETUP, padded, skipped, sample, op("halt")), BUFFERS)
+        assert bench.run(image, INPUTS).status == Status.OK
+
+
 def test_a_start_during_the_wipe_waits_for_it(bench):
     inputs, outputs = exchange(1)
     alone = bench.run(decaps(bench.profile), inputs).cycles

@@ -230,10 +230,16 @@ class Scouting(Harness):
         self.check("ones are counted", count_ones(bits) == sum(bits))
 
         total = Signal(MAX_LOG_N + 1)
-        reached = Signal()
-        m.d.sync += [total.eq(total + found), reached.eq(reached | (total >= dut.size))]
+        reached, freed = Signal(), Signal()
+        # Three words are whole chunks, and no chunk is longer than a word.
+        cut_whole = (form.map == Map.SMALL) | (phase == 0) | dut.valid | self.past(dut.valid)
+        full = reached | (total >= dut.size)
+        m.d.sync += [total.eq(total + found), reached.eq(full), freed.eq(freed | (full & cut_whole))]
         self.check("the count", dut.count == total, reached | (total < dut.size + 16))
-        self.check("it has enough just when the count reaches a polynomial", dut.enough == reached)
+        with m.If(reached & ~freed):
+            self.check("the stream has paused", ~self.past(dut.valid), ~self.past(dut.valid, 2))
+            self.check("the count has paused", total >= dut.size, total + found < dut.size + 48)
+        self.check("it has enough just when whole chunks hold a polynomial", dut.enough == freed)
         self.cover("a polynomial", dut.enough)
 
 

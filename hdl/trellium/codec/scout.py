@@ -21,7 +21,8 @@ STARTS = (0, -16, -8)
 
 
 class Scout(wiring.Component):
-    """`enough` rises `LATENCY` cycles after the word that holds the sampler's last coefficient.
+    """`enough` rises `LATENCY` cycles after the word that holds the sampler's last coefficient, or
+    later if the stream pauses between two words that share a chunk of fields.
 
     It knows the standards' three samplers: whole narrow fields, wide ones less their top bit, and `SMALL`.
     For any other, `enough` stays low. `format` and `size` hold still from before the first word.
@@ -73,5 +74,7 @@ class Scout(wiring.Component):
         )
         found = delay(m, count_ones(self.accepted), name="found")
         m.d.sync += self.count.eq(self.count + found)
-        m.d.sync += self.enough.eq(self.enough | (self.count & self.size).any())
+        # The sampler takes several fields at once, so its last one may need bits of the next word.
+        can_be_cut = small | (self.phase == 0) | self.valid | valid
+        m.d.sync += self.enough.eq(self.enough | ((self.count & self.size).any() & can_be_cut))
         return m
