@@ -10,13 +10,14 @@ from .channel import Channel
 from .control.registers import ADDRESS_BITS, Registers
 from .control.scoreboard import Scoreboard
 from .control.sequencer import Sequencer
+from .convolver.unit import ConvolverUnit
 from .dma.bursts import BurstMaster
 from .dma.fetcher import Fetcher
 from .dma.transfer import Transfer
 from .isa.profile import Profile
 from .isa.registers import PROGRAM_BUFFER, Status
 from .isa.table import Option, Unit
-from .lanes.unit import Lanes
+from .lanes.unit import WRITE_DELAY, Lanes
 from .memory.polynomials import PolynomialMemory
 from .memory.ports import take_turns
 from .memory.scratch import Scratch
@@ -56,6 +57,8 @@ class Core(wiring.Component):
         self.transfer = Transfer(profile.bus_bytes)
         self.channels = [Channel(profile) for _ in range(profile.channels)]
         self.lanes = Lanes(profile)
+        has_convolver = Option.CONVOLVER in profile.options
+        self.convolvers = [ConvolverUnit(profile, WRITE_DELAY + 1) for _ in range(has_convolver)]
         super().__init__(core_ports(profile))
 
     def elaborate(self, platform: Any) -> Module:
@@ -79,11 +82,17 @@ class Core(wiring.Component):
             for name in names:
                 m.submodules[name] = DomainRenamer(domain)(blocks[name])
 
+        for convolver in self.convolvers:
+            m.submodules.convolver = convolver
+            connect(m, self.lanes.convolver, convolver.lanes)
+            m.d.comb += convolver.stopped.eq(ResetSignal("work"))
+
         self._connect_control(m)
         self._connect_data(m)
         busy = [job.run for job in self.scoreboard.jobs]
         permuting = any_of(channel.sponge.permuting for channel in self.channels)
-        shared = [self.dma.cyc, permuting, self.lanes.stepping, self.registers.wipe.active]
+        convolving = (convolver.lanes.busy for convolver in self.convolvers)
+        shared = [self.dma.cyc, permuting, self.lanes.stepping, *convolving, self.registers.wipe.active]
         m.d.sync += self.activity.eq(Cat(busy + shared))
         return m
 
@@ -122,8 +131,8 @@ class Core(wiring.Component):
         ]
         error, refused = self.master.error, self.transfer.refused
         buffering: list[Any] = [self.transfer, *self.channels]
-        computing: list[Any] = [self.lanes, *self.channels]
-        memories = (self.polynomials, self.scratch, self.twiddles)
+        computing: list[Any] = [self.lanes, *self.channels, *self.convolvers]
+        memories: list[Any] = [self.polynomials, self.scratch, self.twiddles, *self.convolvers]
         m.d.comb += [
             self.irq.eq(registers.irq),
             registers.stop.eq(registers.running & (sequencer.stop | error | refused)),

@@ -13,6 +13,7 @@ from .commands import (
     area,
     bench,
     build,
+    convolver,
     decaps,
     demo,
     encaps,
@@ -31,7 +32,7 @@ from .errors import DeviceError, InputError
 
 # A command is a module: its docstring is the help, and it has `add_arguments(parser)` and `main(arguments)`.
 COMPUTING = (demo, keygen, encaps, decaps, sign, verify, hash, acvp, kat, bench, run)
-COMMANDS = (*COMPUTING, usage, area, build, prove)
+COMMANDS = (*COMPUTING, usage, area, build, convolver, prove)
 
 
 class Parser(argparse.ArgumentParser):
@@ -46,16 +47,17 @@ def build_parser() -> Parser:
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
-        command.set_defaults(main=module.main, default_profile=FLEX, port=None, connected=None)
+        command.set_defaults(main=module.main, default_profile=FLEX, profile=None, port=None, connected=None)
         module.add_arguments(command)
         if module in COMPUTING:
             add_port(command)
-        command.add_argument(
-            "--profile",
-            type=str.lower,
-            choices=PROFILES,
-            help=f"the core (default: a board's own, or else {FLEX.name})",
-        )
+        if module is not convolver:
+            command.add_argument(
+                "--profile",
+                type=str.lower,
+                choices=PROFILES,
+                help=f"the core (default: a board's own, or else {FLEX.name})",
+            )
     return parser
 
 

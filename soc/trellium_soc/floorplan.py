@@ -18,7 +18,9 @@ DSP_ROWS = (10, 34, 58)
 # Each block has four multipliers, at these steps from its first column.
 DSP_COLUMNS = (*range(4, 59, 9), *range(69, 115, 9))
 MULTIPLIERS = (0, 1, 4, 5)
-LANE = re.compile(r"datapath\.lane(\d+)\.")
+LANE = re.compile(r"datapath\.lane(\d+)\.|convolver\.")
+# Its blocks count as one more lane's.
+CONVOLVER = 99
 # The order of a lane's pipeline.
 STAGES = ("product", "estimate", "reducer", "multiple")
 
@@ -38,10 +40,10 @@ def with_lanes_placed(netlist: Path) -> Path:
         for module in design["modules"].values():
             for name, cell in module["cells"].items():
                 if cell["type"] == "MULT18X18D" and (lane := LANE.search(name)):
-                    lanes[int(lane[1])][name] = cell
+                    lanes[int(lane[1] or CONVOLVER)][name] = cell
         in_a_row = max(2, ceil(len(lanes) / len(DSP_ROWS)))
         sites = [_sites(y) for y in DSP_ROWS]
-        for number, cells in sorted(lanes.items()):
+        for number, (_, cells) in enumerate(sorted(lanes.items())):
             for name in sorted(cells, key=_stage, reverse=number % 2 == 0):
                 cells[name]["attributes"]["BEL"] = next(sites[number // in_a_row])
         (folder / netlist.name).write_text(json.dumps(design))

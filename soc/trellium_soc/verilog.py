@@ -3,6 +3,7 @@
 import re
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import trellium
 from trellium.isa.profile import Profile
@@ -15,17 +16,20 @@ SHARED = ("profile", "registers", "rings", "rules", "table")
 HUGE_RAM_CONTENTS = re.compile(r'(ram_style = "huge" \*\)\n.*;\n)  initial begin\n(?:    .*\n)*  end\n')
 
 
+def module_verilog(block: Any, name: str) -> str:
+    # Importing Amaranth takes longer than all the rest of a cached run.
+    from amaranth.back import verilog
+
+    return HUGE_RAM_CONTENTS.sub(r"\1", verilog.convert(block, name=name, emit_src=False))
+
+
 def core_verilog(profile: Profile) -> Path:
     """A file that holds module `trellium`, with `clk`, `rst`, and the core's ports as in `dma__adr`."""
 
     def build(folder: Path) -> None:
-        # Importing Amaranth takes longer than all the rest of a cached run.
-        from amaranth.back import verilog
-
         from trellium.generator import make_core
 
-        text = verilog.convert(make_core(profile), name=MODULE, emit_src=False)
-        (folder / f"{MODULE}.v").write_text(HUGE_RAM_CONTENTS.sub(r"\1", text))
+        (folder / f"{MODULE}.v").write_text(module_verilog(make_core(profile), MODULE))
 
     # The builder and the model have no say in the gateware.
     package = Path(trellium.__file__).parent

@@ -14,6 +14,7 @@ from trellium.isa.table import (
     Accumulate,
     Bitwise,
     End,
+    Feed,
     Instruction,
     Map,
     Operator,
@@ -69,6 +70,7 @@ class RandomProgram:
             Option.WINDOWS: [self.pick, self.slide],
             Option.LOGIC: [self.logic, self.logic, self.compare],
             Option.SCALARS: [self.dot, self.compute, self.compute],
+            Option.CONVOLVER: [self.convolve] * (self.q > 1 << 12),
         }
         choices += [
             choice
@@ -293,13 +295,15 @@ class RandomProgram:
 
     def place_signs(self):
         r = self.random
-        address = self.place(self.n + 8)
+        listed = Option.CONVOLVER in self.profile.options and r.randrange(2)
+        address = self.place(self.n + 8 + self.n * listed)
         for resume in range(r.randint(1, 2)):
             self.add("absorb", address=self.place(8), length=8, rate=21, end=End.PAD, tail=1, value=31)
             operands = {
                 "draws": r.choice((0, r.randrange(60))),
                 "sign": r.choice(list(Sign)),
                 "resume": resume,
+                "listed": listed,
             }
             self.add("place", address=address, value=r.randrange(self.n // 2), last=1, **operands)
 
@@ -343,6 +347,27 @@ class RandomProgram:
         self.lanes("compute", operator=r.choice(list(Operator)), value=value, **operands)
         if r.randrange(2):
             self.branch(flag)
+
+    def feed(self, kind, bits, value=0):
+        """Coefficients of so many bits, plus the value."""
+        self.lanes("logic", d=(slot := self.slot()), c=self.slot(), value=(1 << bits) - 1)
+        self.lanes("feed", c=slot, kind=kind, value=value, flag=(flag := self.random.randint(1, 3)))
+        self.branch(flag)
+
+    def convolve(self):
+        """First a feed that may be too large, and is overwritten. Other work goes on beside the product."""
+        r, log_n = self.random, self.n.bit_length() - 1
+        self.feed(r.choice(list(Feed)), r.choice((5, 6, log_n + 1, 13)), r.randrange(2))
+        windows, self.windows = self.windows, False
+        sparse = self.n > 512 or r.randrange(2)
+        self.feed(*((Feed.TERMS, log_n + 1) if sparse else (Feed.SMALL, 5, r.randint(1, 32))))
+        self.feed(Feed.FACTOR, 13)
+        self.windows = windows
+        self.lanes("convolve", sparse=sparse, cyclic=r.randrange(2), value=r.randint(GROUP, 64))
+        self.multiply()
+        for _ in range(r.randint(1, 2)):
+            operands = {name: x for name, x in self.elementwise().items() if name != "a"}
+            self.lanes("collect", high=r.randrange(2), **operands)
 
     def branch(self, flag=None):
         """Skips one instruction if a flag is set, which also shows the flag in the result."""

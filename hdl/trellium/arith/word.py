@@ -29,6 +29,12 @@ def choose(conditions: Value, when_set: Value, when_clear: Value) -> Value:
     return Cat(Mux(*half) for half in zip(conditions, halves(when_set), halves(when_clear), strict=True))
 
 
+def add_or_subtract(a: Value, b: Value, subtract: Value) -> Value:
+    """a ± b on one carry chain, in the width of `a`. It is written as in `split_add`."""
+    extended = (b | Const(0, len(a)))[: len(a)]
+    return (Cat(subtract, a) - ~Cat(Const(0), extended ^ subtract.replicate(len(a))))[1:][: len(a)]
+
+
 def split_add(m: Module, a: Value, b: Value, subtract: Any, narrow: Value) -> tuple[Value, Value]:
     """a ± b on one carry chain, and for each half the carry out of the coefficient that it belongs to.
 

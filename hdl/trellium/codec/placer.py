@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import MAX_LOG_N
-from ..isa.table import DRAW_BYTES, DRAWS, LOG_N, STREAM_BITS, STREAM_BYTES, Sign
+from ..isa.table import DRAW_BYTES, DRAWS, LOG_N, STREAM_BITS, STREAM_BYTES, TERM_BYTES, Sign
 from ..job import INSTRUCTION
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
 from ..pipeline import delay, low_bits
@@ -15,11 +15,12 @@ from .indexer import ByteAccess
 
 # The array holds 1 less each coefficient.
 FREE = 1
-PLACES = range(2 << MAX_LOG_N)
+PLACES = range(4 << MAX_LOG_N)
 
 
 class Placer(wiring.Component):
-    """Runs `place` from `start` on, then raises `done`: 2 cycles for each 8 coefficients, and 7 a draw.
+    """Runs `place` from `start` on, then raises `done`: 2 cycles for each 8 coefficients, and 7 a draw, or 11
+    if it is listed.
 
     Its time shows which draws met an earlier one, which says nothing of where the positions are.
     """
@@ -66,6 +67,7 @@ class Placer(wiring.Component):
             m.d.comb += [kind.eq(1), access.place.eq(place), access.data.eq(data)]
 
         minus = Signal()
+        entry = Signal(PLACES)
         finished = delay(m, (count >= i.value[:MAX_LOG_N]) | ((i.draws != 0) & (self.drawn == i.draws)))
         with m.If(access.idle), m.FSM():
             with m.State("start"), m.If(self.start):
@@ -103,7 +105,15 @@ class Placer(wiring.Component):
                 m.next = "draw"
                 with m.If(access.byte == FREE):
                     command(access.put, position, minus << 1)
-                    m.d.sync += count.eq(count + 1)
+                    m.d.sync += [count.eq(count + 1), entry.eq(n + STREAM_BYTES + TERM_BYTES * count)]
+                    with m.If(i.listed):
+                        m.next = "low term"
+            with m.State("low term"):
+                command(access.put, entry, Cat(minus, position))
+                m.next = "high term"
+            with m.State("high term"):
+                command(access.put, entry | 1, position[7:])
+                m.next = "draw"
             with m.State("low count"):
                 command(access.put, n, count[:8])
                 m.next = "high count"

@@ -51,9 +51,9 @@ def context_layout(profile: Profile) -> data.StructLayout:
 def singles(profile: Profile) -> list[str]:
     """What there is only one of, or for the sponge one in a channel. In a footprint, flags 1 to 3 follow
     these, and are `written` by what may set them."""
-    return ["sponge", "table", *["scalar"] * profile.scalar_registers] + ["total"] * (
-        Option.SCALARS in profile.options
-    )
+    optional = {Option.SCALARS: "total", Option.CONVOLVER: "convolver"}
+    names = ["sponge", "table", *["scalar"] * profile.scalar_registers]
+    return names + [name for option, name in optional.items() if option in profile.options]
 
 
 def footprint_layout(profile: Profile) -> data.StructLayout:

@@ -13,8 +13,8 @@ from .link import link
 from .profile import Profile
 from .registers import BUFFERS, LENGTH_BITS
 from .table import STREAM_BYTES, Bitwise, Operator, ProgramError, Sink
+from .vocabulary.convolution import Convolution, SmallFactor
 from .vocabulary.ring import Poly
-from .vocabulary.samplers import Samplers
 
 __all__ = [
     "Bitwise",
@@ -29,10 +29,11 @@ __all__ = [
     "Poly",
     "Program",
     "Register",
+    "SmallFactor",
 ]
 
 
-class Program(Samplers):
+class Program(Convolution):
     """Records what a scheme asks for, and `build`s it for a profile. Errors are `ProgramError`s."""
 
     def __init__(self, profile: Profile) -> None:

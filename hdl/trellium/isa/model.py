@@ -6,10 +6,11 @@ from itertools import chain, islice, repeat
 from operator import add, and_, lt, mul, or_, rshift, sub, xor
 from typing import Any
 
-from ..spec import codec, keccak, modular, sample
+from ..spec import codec, convolution, keccak, modular, sample
 from ..spec.ntt import bit_reverse, reverse_order
 from . import rules
 from .image import Image
+from .model_units import Convolver, Sponge
 from .profile import HALF_BITS, WORD_BITS
 from .registers import Status
 from .rings import built_in_tables, from_words, to_words
@@ -24,6 +25,7 @@ from .table import (
     SPAN_BYTES,
     SPANNED,
     STREAM_BYTES,
+    TERM_BYTES,
     VALUE,
     WIDTH,
     Accumulate,
@@ -65,32 +67,6 @@ class _Stop(Exception):
         self.status, self.reason = status, reason
 
 
-class _Sponge:
-    """A full block is permuted only once more of the message comes, so that `End.SAVE` can come instead."""
-
-    def __init__(self) -> None:
-        self.state, self.block, self.full, self.partial_lane = b"", b"", False, b""
-        self.output: Iterator[int] = iter(())
-        self.phase = SpongePhase.IDLE
-
-    def absorb(self, data: bytes, rate: int, end: int) -> None:
-        data = self.partial_lane + data
-        if end != End.MORE:
-            data += bytes(-len(data) % keccak.LANE_BYTES)
-        whole = len(data) - len(data) % keccak.LANE_BYTES
-        for start in range(0, whole, keccak.LANE_BYTES):
-            if self.full:
-                self.state, self.block = keccak.permute(keccak.xor_block(self.state, self.block)), b""
-            self.block += data[start : start + keccak.LANE_BYTES]
-            self.full = len(self.block) >= rate
-        self.partial_lane = data[whole:]
-        if end == End.PAD:
-            self.output = keccak.squeeze(keccak.xor_block(self.state, keccak.pad(self.block, rate)), rate)
-        elif end == End.SAVE:
-            state = keccak.xor_block(self.state, self.block)
-            self.output = chain(state, keccak.squeeze(state, keccak.STATE_BYTES))
-
-
 class Machine:
     """The state that a program can see. Each instruction is the method `_do_` + its mnemonic."""
 
@@ -113,6 +89,7 @@ class Machine:
         self.twiddles = list(built_in) + [0] * (
             self.profile.twiddle_rows * self.profile.lanes - len(built_in)
         )
+        self.convolver = Convolver()
         self.span = self.retries = 0
         self.next_window: Instruction | None = None
         self._clear_units()
@@ -153,7 +130,7 @@ class Machine:
             self.words = window.extent if bounded else rules.window_words(i, window.groups)
 
     @property
-    def sponge(self) -> _Sponge:
+    def sponge(self) -> Sponge:
         return self.sponges[self.channel]
 
     @property
@@ -225,7 +202,7 @@ class Machine:
         self._clear_units()
 
     def _clear_units(self) -> None:
-        self.sponges = [_Sponge() for _ in range(self.profile.channels)]
+        self.sponges = [Sponge() for _ in range(self.profile.channels)]
         self.flags = [False] * (1 << FLAG.width)
         self.scalars, self.total = [0] * self.profile.scalar_registers, 0
 
@@ -258,7 +235,7 @@ class Machine:
 
     def _do_absorb(self, i: Any) -> None:
         if self.sponge.phase == SpongePhase.IDLE:
-            self.sponges[self.channel] = _Sponge()
+            self.sponges[self.channel] = Sponge()
         data = self.scratch[self._span(i, i.length)] + i.value.to_bytes(3, "little")[: i.tail]
         self.sponge.absorb(bytes(data), i.rate * keccak.LANE_BYTES, i.end)
         self.sponge.phase = SpongePhase.ABSORBING if i.end == End.MORE else SpongePhase.SQUEEZING
@@ -326,7 +303,11 @@ class Machine:
         f = [1 - x for x in self.scratch[array]] if i.resume else [0] * self.n
         placed = int.from_bytes(self.scratch[count][:2], "little") if i.resume else 0
         sign = None if i.sign == Sign.DRAWN else 1 - 2 * i.sign
-        placed += sample.place(self._squeezed(i), f, i.value - placed, i.draws or None, sign)
+        for position in sample.place(self._squeezed(i), f, i.value - placed, i.draws or None, sign):
+            term, at = convolution.term(position, f[position] < 0), count.stop + TERM_BYTES * placed
+            if i.listed:
+                self.scratch[at : at + TERM_BYTES] = term.to_bytes(TERM_BYTES, "little")
+            placed += 1
         self.scratch[array], self.scratch[count] = (
             bytes(1 - x for x in f),
             placed.to_bytes(STREAM_BYTES, "little"),
@@ -470,6 +451,16 @@ class Machine:
         x, y = self.scalars[i.register], self.scalars[i.other] if i.with_other else i.value
         self.scalars[i.register] = result = OPERATORS[Operator(i.operator)](x, y) % (1 << WORD_BITS)
         self._set_flag(i.flag, result != 0)
+
+    def _do_feed(self, i: Any) -> None:
+        words = [(x + i.value) % self.q for x in self._read(i.c)]
+        self._set_flag(i.flag, self.convolver.feed(i.kind, words, self.n))
+
+    def _do_convolve(self, i: Any) -> None:
+        self.convolver.convolve(self.n, i.value if i.sparse else None, i.cyclic)
+
+    def _do_collect(self, i: Any) -> None:
+        self._multiply(i, self.convolver.collect(i.high), repeat(1))
 
 
 def run(image: Image, inputs: Mapping[str, bytes], lengths: Mapping[str, int] | None = None) -> Outcome:

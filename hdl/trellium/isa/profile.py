@@ -80,6 +80,8 @@ class Profile:
             )
         if self.options and self.moduli == STANDARD_MODULI:
             raise ValueError("options need a general multiplier, not the one for the standards' moduli alone")
+        if Option.CONVOLVER in self.options and (Option.WINDOWS | Option.LOGIC) not in self.options:
+            raise ValueError("CONVOLVER needs WINDOWS and LOGIC")
         if Option.SAMPLERS in self.options and self.channels > 1:
             raise ValueError(
                 "SAMPLERS needs one channel, since with two a secret position could cause a wait"
@@ -146,7 +148,8 @@ class Profile:
     @property
     def activities(self) -> tuple[str, ...]:
         """The bits of the core's `activity` port: a queue's instruction runs, or a shared resource works."""
-        return (*self.queues, "bus", "keccak", "butterflies", "wipe")
+        optional = ["convolver"] * (Option.CONVOLVER in self.options)
+        return (*self.queues, "bus", "keccak", "butterflies", *optional, "wipe")
 
     @property
     def identity(self) -> int:

@@ -22,10 +22,12 @@ from .table import (
     GROUP,
     LENGTH,
     LIST_BYTES,
+    LISTED,
     MAP,
     REJECTING_MAPS,
     ROWS,
     STREAM_BYTES,
+    TERM_BYTES,
     THREAD,
     WEIGHT,
     WIDTH,
@@ -80,6 +82,11 @@ def window_words(i: Any, groups: Any) -> Any:
     return sum((i.width >> bit & 1) * groups << bit for bit in range(WIDTH.width)) >> 2
 
 
+def listed_words(operation: Operation, i: Any) -> Any:
+    terms = i.value & (1 << MAX_LOG_N) - 1
+    return i.listed * (TERM_BYTES * terms + STREAM_BYTES - 1 >> 3) if LISTED in operation.operands else 0
+
+
 def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
     """How many 8-byte words the instruction moves, apart from rejected ones."""
     if LENGTH in operation.operands:
@@ -87,7 +94,7 @@ def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
     if WIDTH in operation.operands:
         return (i.width << log_n) >> 6
     if operation.mnemonic == "place":
-        return (1 << log_n >> 3) + 1
+        return (1 << log_n >> 3) + 1 + listed_words(operation, i)
     if WEIGHT in operation.operands:
         return (ARRAY_BYTES + LIST_BYTES * (ROWS in operation.operands)) // STREAM_BYTES
     return 0
@@ -249,6 +256,12 @@ def option_faults(operation: Operation, i: Any, context: Context, profile: Profi
             found["it chooses the sign itself"] = i.accumulate == Accumulate.SUBTRACT
         case "compute":
             found["there is no such operation"] = i.operator > max(Operator)
+        case "feed":
+            found["it needs a flag"] = i.flag == 0
+        case "convolve":
+            found[f"there are from {GROUP} to n terms"] = i.sparse & (
+                (i.value < GROUP) | (i.value > 1 << context.log_n)
+            )
         case "place":
             found["no ring is set"] = context.log_n == 0
             found["there are not so many free positions"] = (i.value >> context.log_n) != 0

@@ -20,6 +20,15 @@ LIST_BYTES = 128
 # A window is made of groups of so many coefficients, which are whole rows for any number of lanes.
 GROUP = 16
 DRAW_BYTES = 3
+# The convolver takes a magnitude of SMALL_BITS with SMALL_OFFSET added, or terms, times a factor.
+SMALL_BITS = 5
+SMALL_OFFSET = 1 << SMALL_BITS
+TERM_BYTES = 2
+FACTOR_BITS = 13
+DENSE_SUM_BITS = 27
+SPARSE_SUM_BITS = 12
+# Of each of a group's coefficients, which make Trivium's key.
+SEED_BITS = 5
 
 
 class ProgramError(ValueError):
@@ -35,6 +44,7 @@ class Option(Flag):
     LOGIC = auto()
     SCALARS = auto()
     SAMPLERS = auto()
+    CONVOLVER = auto()
 
 
 class Unit(IntEnum):
@@ -101,6 +111,13 @@ class Sign(IntEnum):
     PLUS = 0
     MINUS = 1
     DRAWN = 2
+
+
+class Feed(IntEnum):
+    FACTOR = 0
+    SMALL = 1
+    TERMS = 2
+    SEED = 3
 
 
 class Sink(IntEnum):
@@ -182,13 +199,18 @@ OTHER = Operand("other", 13, 2, "A second scalar register")
 DRAWS = Operand("draws", 8, 8, "The most draws to make; 0 for no limit")
 RESUME = Operand("resume", 16, 1, "1 to go on with the array and the count that the last `place` left")
 SIGN = Operand("sign", 17, 2, "The sign of each new coefficient", Sign)
+LISTED = Operand("listed", 19, 1, "1 to list the terms after the count, as drawn", option=Option.CONVOLVER)
+KIND = Operand("kind", 8, 2, "What the convolver is given", Feed)
+SPARSE = Operand("sparse", 8, 1, "1 if u is `value` terms, and 0 if it is n small coefficients")
+CYCLIC = Operand("cyclic", 9, 1, "1 to multiply modulo X^n - 1, and 0 modulo X^n + 1")
+HIGH = Operand("high", 22, 1, "1 for each sum's top 3 bits as a signed number, plus 4, and 0 for its low 24")
 SCALAR_REGISTERS = 1 << REGISTER.width
 
 
 @dataclass(frozen=True)
 class Operation:
     """A row of the table. `reads` and `writes` name slots, and `scratch`, `sponge`, `table`, `scalar`,
-    `other` (a second scalar register) or `total` (the sum that a `dot` keeps)."""
+    `other` (a second scalar register), `total` (the sum that a `dot` keeps) or `convolver`."""
 
     mnemonic: str
     unit: Unit
@@ -332,16 +354,32 @@ OPERATIONS = (
     Operation("compute", Unit.LANES, (THREAD, OPERATOR, WITH_OTHER, OTHER, REGISTER, FLAG, *_NUMBER),
               "register = register `operator` value, and sets `flag` unless that is 0",
               reads=("scalar", "other"), writes=("scalar",), option=Option.SCALARS),
-    Operation("place", Unit.PACK, (ADDRESS, DRAWS, RESUME, SIGN, LAST, VALUE),
+    Operation("place", Unit.PACK, (ADDRESS, DRAWS, RESUME, SIGN, LISTED, LAST, VALUE),
               "Draws positions from the sponge until `value` different ones are set, in n bytes as `ball` "
               "has them; their count follows, in a word. A draw is a big-endian position of 2 bytes, modulo "
               "n, then a byte that is odd for minus. Must be `last`",
               writes=("scratch", "sponge"), option=Option.SAMPLERS),
+    Operation("feed", Unit.LANES, (THREAD, C, KIND, FLAG, VALUE),
+              "Gives c + value to the convolver, and sets `flag` if that is too large. `FACTOR` is v, below "
+              f"2^{FACTOR_BITS}. `SMALL` is u plus {SMALL_OFFSET}, from 1 to {2 * SMALL_OFFSET - 1}. `TERMS` "
+              "are each twice a position below n, plus 1 for minus. `SEED` keys the masks with the low "
+              f"{SEED_BITS} bits of its last {GROUP} coefficients",
+              reads=("c",), writes=("convolver",), option=Option.CONVOLVER),
+    Operation("convolve", Unit.LANES, (THREAD, SPARSE, CYCLIC, VALUE),
+              f"Starts u * v, in signed sums of {DENSE_SUM_BITS} bits, or if `sparse` {SPARSE_SUM_BITS}, "
+              "which wrap round. Only the convolver's own instructions wait for it. A `cancel` forgets the "
+              "seed",
+              writes=("convolver",), option=Option.CONVOLVER),
+    Operation("collect", Unit.LANES, (THREAD, D, C, ACCUMULATE, HIGH),
+              "d = c ± a part of the convolver's sums",
+              reads=("c", "convolver"), writes=("d",), option=Option.CONVOLVER),
 )
 # fmt: on
 
 # Opcode 0 stays unknown, so that running into cleared memory stops the core.
-OPCODES = {operation.mnemonic: opcode for opcode, operation in enumerate(OPERATIONS, start=1)}
+_TAKEN = {opcode | CHANNEL.mask for opcode, op in enumerate(OPERATIONS, start=1) if CHANNEL in op.operands}
+_FREE = (opcode for opcode in range(1, 1 << OPCODE.width) if opcode not in _TAKEN)
+OPCODES = {operation.mnemonic: next(_FREE) for operation in OPERATIONS}
 BY_MNEMONIC = {operation.mnemonic: operation for operation in OPERATIONS}
 BY_OPCODE = {opcode: operation for operation in OPERATIONS for opcode in operation.opcodes}
 OPERANDS = {OPCODE.name: OPCODE} | {
@@ -350,7 +388,7 @@ OPERANDS = {OPCODE.name: OPCODE} | {
 # Those that a `window` may come before.
 WINDOWED = (
     *("decode", "sample", "encode", "multiply", "scale", "divide", "shift", "limit"),
-    *("pick", "offset", "logic", "reverse", "compare", "dot"),
+    *("pick", "offset", "logic", "reverse", "compare", "dot", "feed"),
 )
 
 

@@ -8,6 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arith.butterfly import CONTROL, Mode
+from ..convolver.unit import request_layout
 from ..isa.profile import WORD_BITS, Profile
 from ..isa.table import BITWISE, FLAG, SPREAD, Accumulate, Option
 from ..job import CONFIG
@@ -85,6 +86,7 @@ def plan_layout(profile: Profile) -> data.StructLayout:
             ),
             "routing": routing_layout(profile),
         }
+        | ({"request": request_layout(profile)} if Option.CONVOLVER in profile.options else {})
     )
 
 
@@ -190,6 +192,8 @@ class Planner(wiring.Component):
             routing.cell.eq(cell),
         ]
         self._optional_routes(m, inward, half)
+        if Option.CONVOLVER in profile.options:
+            self._convolver_routes(m)
         return m
 
     def _optional_rows(self, half: Value, u: Access, v: Access, w: Access, result: Access) -> None:
@@ -207,6 +211,10 @@ class Planner(wiring.Component):
             v.when(kind.compute, 0)
             w.when(kind.dot, 1, i.c)
             result.when(kind.dot | kind.compute, 0)
+        if Option.CONVOLVER in options:
+            u.when(kind.feed, 1)
+            v.when(kind.feed | kind.convolve | kind.collect, 0)
+            result.when(kind.feed | kind.convolve, 0)
 
     def _optional_routes(self, m: Module, inward: Value, half: Value) -> None:
         options, step, routing, twiddle = (
@@ -259,6 +267,23 @@ class Planner(wiring.Component):
             ]
             with m.If(kind.dot):
                 m.d.comb += routing.w_is_row.eq(1)
+
+    def _convolver_routes(self, m: Module) -> None:
+        """The convolver's row takes the twiddles' place, as a `twist` has them."""
+        step, routing, request = self.step, self.plan.routing, self.plan.request
+        i, kind = step.instruction, step.kind
+        m.d.comb += [
+            request.feed.eq(Cat(kind.feed, step.ends_pass, i.kind, i.flag)),
+            request.start.eq(kind.convolve),
+            request.collect.eq(kind.collect),
+            request.terms.eq(i.value),
+            request.row.eq(step.count),
+            *(request[name].eq(i[name]) for name in ("sparse", "cyclic", "high")),
+        ]
+        with m.If(kind.feed):
+            m.d.comb += [routing.has_u.eq(1), routing.v_is_one.eq(1)]
+        with m.If(kind.collect):
+            m.d.comb += [routing.w_is_twiddle.eq(1), routing.v_is_one.eq(1), self.plan.twiddle.layer.eq(-1)]
 
 
 def twiddle_row(profile: Profile, twiddle: Any) -> Value:

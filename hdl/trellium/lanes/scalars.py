@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arith.adder import ModularAdder
+from ..arith.word import add_or_subtract
 from ..isa.profile import WORD_BITS
 from ..isa.table import FLAG, OPERATOR, OTHER, REGISTER, SCALAR_REGISTERS, Operator
 from ..job import FLAGS
@@ -32,42 +33,72 @@ def bitwise(operator: Value, x: Value, y: Value) -> Value:
     return pick([x & y, x | y, x ^ y, y], operator[:2])
 
 
-class ScalarAlu(wiring.Component):
-    """x `operator` y, modulo 2^24. A result every cycle, in a register, `LATENCY` cycles later."""
+class LowProduct(wiring.Component):
+    """x * y modulo 2^24, with no DSP block: each stage adds x times two bits of y."""
 
-    LATENCY = 3
+    LATENCY = WORD_BITS // 2 + 1
 
-    operator: In(OPERATOR.width)
     x: In(WORD_BITS)
     y: In(WORD_BITS)
     result: Out(WORD_BITS)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        operands = [self.x, self.y, (self.x + (self.x << 1))[:WORD_BITS]]
+        total: Value = Const(0, WORD_BITS)
+        for stage in range(WORD_BITS // 2):
+            reset, place = stage % 3 == 2, 2 * stage
+            x, y, thrice = operands = [delay(m, each, name="operand", reset=reset) for each in operands]
+            multiple = pick([0, x, x << 1, thrice], y[place : place + 2])[: WORD_BITS - place]
+            upper = add_or_subtract(total[place:], multiple, Const(0))
+            total = delay(m, Cat(total[:place], upper), name="total", reset=reset)
+        m.d.comb += self.result.eq(total)
+        return m
+
+
+class ScalarAlu(wiring.Component):
+    """x `operator` y, modulo 2^24. A result every cycle, in a register, `LATENCY` cycles later."""
+
+    LATENCY = LowProduct.LATENCY + 2
+
+    operator: In(OPERATOR.width)
+    x: In(WORD_BITS)
+    y: In(WORD_BITS)
+    result: Out(WORD_BITS)
+
+    def __init__(self) -> None:
+        self.product: wiring.Component = LowProduct()
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.product = product = self.product
         operator, x, y = (carry(m, port, name=port.name) for port in (self.operator, self.x, self.y))
         left = operator == Operator.LEFT
         shifted = (Mux(left, x[::-1], x) >> y[:5])[:WORD_BITS]
-        logical, total, product, shifted = (
+        logical, total, shifted = (
             carry(m, part, name="part")
             for part in (
                 bitwise(operator, x, y),
                 Mux(operator == Operator.ADD, x + y, x - y)[: WORD_BITS + 1],
-                (x * y)[:WORD_BITS],
                 gate(y[5:] == 0, shifted),
             )
         )
-        result = Signal(WORD_BITS)
+        result: Value = Signal(WORD_BITS)
         with m.Switch(carry(m, operator, name="operator")):
             for operators, value in (
                 ((Operator.AND, Operator.OR, Operator.XOR, Operator.MOVE), logical),
                 ((Operator.ADD, Operator.SUBTRACT), total),
                 ((Operator.LESS,), total[-1]),
-                ((Operator.MULTIPLY,), product),
                 ((Operator.LEFT,), shifted[::-1]),
                 ((Operator.RIGHT,), shifted),
             ):
                 with m.Case(*operators):
                     m.d.comb += result.eq(value)
+        multiplying = operator == Operator.MULTIPLY
+        m.d.comb += [product.x.eq(x), product.y.eq(y)]
+        result = carry(m, result, product.LATENCY - 1, "result")
+        result = Mux(carry(m, multiplying, product.LATENCY, "multiplying"), product.result, result)
         m.d.comb += self.result.eq(carry(m, result, name="result"))
         return m
 

@@ -12,7 +12,7 @@ from ..job import CONFIG, INSTRUCTION, Job, final_row, first_row, fresh_for_each
 from ..pipeline import delay, gate
 
 # Instructions of one step.
-BRIEF = ("get", "put", "compute")
+BRIEF = ("get", "put", "compute", "convolve")
 
 
 def step_layout(profile: Profile) -> data.StructLayout:

@@ -6,9 +6,10 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..convolver.unit import convolver_port
 from ..isa.profile import Profile
 from ..isa.table import Option
-from ..job import CONFIG, FLAGS, WINDOW, Job
+from ..job import CONFIG, FLAGS, WINDOW, Job, is_one_of
 from ..memory import polynomials, twiddles
 from ..pipeline import any_of, carry, delay, gate, one_hot_select, wire
 from .datapath import RowDatapath
@@ -48,6 +49,7 @@ class Lanes(wiring.Component):
                 "stepping": Out(1),
             }
             | ({"windows": In(WINDOW).array(profile.threads)} if Option.WINDOWS in profile.options else {})
+            | ({"convolver": Out(convolver_port(profile))} if Option.CONVOLVER in profile.options else {})
         )
 
     def elaborate(self, platform: Any) -> Module:
@@ -127,7 +129,22 @@ class Lanes(wiring.Component):
                 port.address.eq(carry(m, location, name=f"location{k}")),
                 port.data.eq(datapath.results[k]),
             ]
+        if Option.CONVOLVER in profile.options:
+            self._use_convolver(m, advance & issued_tag.owner.any(), issued.request)
         return m
+
+    def _use_convolver(self, m: Module, fired: Value, request: Any) -> None:
+        convolver, datapath = self.convolver, self.datapath
+        m.d.comb += [
+            convolver.valid.eq(fired),
+            convolver.request.eq(request),
+            convolver.words.eq(datapath.results[0]),
+            datapath.twiddles.eq(Mux(convolver.collected, convolver.row, self.twiddles.data)),
+        ]
+        for thread, job in zip(self.threads, self.jobs, strict=True):
+            wanted = is_one_of(job.instruction, "feed", "convolve", "collect")
+            held = delay(m, wanted & convolver.busy & ~thread.job.run, name="held")
+            m.d.comb += thread.job.run.eq(job.run & ~held)
 
     def _choose(self, m: Module, current: Value) -> Value:
         """Transforms go first, since their layers are a chain of waits. Ties go to the thread that had the

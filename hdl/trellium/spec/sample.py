@@ -39,13 +39,14 @@ def in_ball(stream: Iterable[int], tau: int) -> list[int]:
     return c
 
 
-def place(stream: Iterable[int], f: list[int], count: int, draws: int | None, sign: int | None) -> int:
+def place(stream: Iterable[int], f: list[int], count: int, draws: int | None, sign: int | None) -> list[int]:
     """qTESLA's Enc: sets up to `count` more coefficients of `f` to `sign`, or to a drawn one, in at most so
-    many draws. Returns how many it set."""
-    stream, placed = iter(stream), 0
+    many draws. Returns their positions, in turn."""
+    stream, placed = iter(stream), list[int]()
     for high, low, odd in islice(zip(stream, stream, stream, strict=False), draws):
-        if placed >= count:
+        if len(placed) >= count:
             break
         if f[position := (high << 8 | low) % len(f)] == 0:
-            f[position], placed = sign or 1 - 2 * (odd & 1), placed + 1
+            f[position] = sign or 1 - 2 * (odd & 1)
+            placed.append(position)
     return placed

@@ -89,9 +89,8 @@ def start(m: Any, queues: Any, place: int, sponges: Any, node: int, work: Any) -
     queue = queues[place]
     queue.work = work
     queue.node, queue.begun, queue.end, queue.taken, queue.given = node, m.time, NEVER, 0, 0
-    queue.due = (
-        m.time + LANE_START if work.steps else (m.time + work.lead + work.latency - 1) * TICKS + work.pace
-    )
+    streamed = (m.time + work.lead + work.latency - 1) * TICKS + work.pace
+    queue.due = m.time + LANE_START + work.wait if work.steps else streamed
     for cycle in range(HISTORY):
         queue.history[cycle] = 0
     if work.source == SPONGE_OUT:

@@ -19,6 +19,8 @@ NOWHERE, BUS, SCRATCH_READ, SCRATCH_WRITE, SPONGE_IN, SPONGE_OUT, ROWS_READ, ROW
 # `pace` is in these parts of a cycle.
 TICKS = 16
 BUFFER_ITEMS = 17
+# Long enough for an order to fill the wait, and short enough to search.
+CONVOLUTION = 1024
 # What the indexer takes in any case, for each position, and for each row.
 INDEXER = {"ball": (72, 9, 0), "scatter": (70, 11, 7), "gather": (5, 2, 86)}
 
@@ -30,7 +32,7 @@ INDEXER = {"ball": (72, 9, 0), "scatter": (70, 11, 7), "gather": (5, 2, 86)}
 WORK = record(
     "unit anywhere message opens last end rate release pause "
     "lead source taken flow ahead latency sink given pace tail "
-    "steps passes d a b c",
+    "steps passes wait d a b c",
     weight=numpy.float64,
 )
 
@@ -58,7 +60,8 @@ def _stream(node: Node, profile: Profile) -> dict[str, Any]:
         return stream(1, SPONGE_OUT if node.message else NOWHERE, 1, 5, NOWHERE, 1, cycles) | {"release": -1}
     match name:
         case "place":
-            cycles = 20 if operands["resume"] else 20 + node.coefficients // 4 + 7 * operands["value"]
+            draws = (7 + 4 * operands.get("listed", 0)) * operands["value"]
+            cycles = 20 if operands["resume"] else 20 + node.coefficients // 4 + draws
             return stream(1, SPONGE_OUT, 1, 5, NOWHERE, 1, cycles) | {"release": -1}
         case "load":
             return stream(5, BUS, beats, 3, SCRATCH_WRITE, words, 3)
@@ -101,8 +104,8 @@ def work_of(node: Node, profile: Profile, number: Callable[[Storage], int]) -> d
         return work | {"given": 1, "tail": 4, "pause": 7}
     if unit != Unit.LANES:
         return work | _stream(node, profile)
-    steps, passes = (1 if node.mnemonic in ("get", "put", "compute") else _rows(node)), 1
+    steps, passes = (1 if node.mnemonic in ("get", "put", "compute", "convolve") else _rows(node)), 1
     if node.mnemonic in ("ntt", "intt"):
         assert node.layout is not None
         steps, passes = steps // 2, node.layout.ring.layers
-    return work | {"steps": steps, "passes": passes}
+    return work | {"steps": steps, "passes": passes, "wait": CONVOLUTION * (node.mnemonic == "convolve")}

@@ -7,7 +7,7 @@ from operator import add
 from ..graph import Bytes
 from ..hashes import Hash
 from ..profile import HALF_BITS, WORD_BITS
-from ..table import ARRAY_BYTES, DRAW_BYTES, DRAWS, DROP, STREAM_BYTES, Map, ProgramError, Sign
+from ..table import ARRAY_BYTES, DRAW_BYTES, DRAWS, DROP, STREAM_BYTES, TERM_BYTES, Map, ProgramError, Sign
 from .codecs import Codecs, Source
 from .ring import Poly
 
@@ -89,17 +89,30 @@ class Samplers(Codecs):
 
     # Ternary
 
-    def _place(self, steps: Sequence[tuple[Hash, int, Sign, int]], declassify: bool) -> Poly:
-        """Each step is a source, the weight to reach, the sign, and the most draws."""
+    def _draw(self, steps: Sequence[tuple[Hash, int, Sign, int]], declassify: bool, terms: int = 0) -> Bytes:
+        """Each step is a source, the weight to reach, the sign, and the most draws. The result has the array,
+        the count, and any terms."""
         self._require_wide("a ternary polynomial")
-        room = self.new_bytes(self.n + STREAM_BYTES)
+        room = self.new_bytes(self.n + STREAM_BYTES + TERM_BYTES * terms)
         for number, (source, weight, sign, draws) in enumerate(steps):
             if not (0 <= weight < self.n and self.q > 2 and 0 <= draws < 1 << DRAWS.width):
                 raise ProgramError(f"cannot give {weight} of {self.n} coefficients a sign, modulo {self.q}")
             self._rejecting(source, declassify)
             operands = {"value": weight, "sign": sign, "draws": draws, "resume": number > 0}
+            operands |= {"listed": 1} if terms else {}
             self.emit("place", source.output(final=True), address=room, **operands).layout = self.layout
-        return self._unpack(room.split(self.n)[0], 8, self.q, map=Map.CENTRE, value=1)
+        return room
+
+    def _place(self, steps: Sequence[tuple[Hash, int, Sign, int]], declassify: bool) -> Poly:
+        return self._unpack(
+            self._draw(steps, declassify).split(self.n)[0], 8, self.q, map=Map.CENTRE, value=1
+        )
+
+    def terms(self, source: Hash, weight: int, *, declassify: bool = False) -> Bytes:
+        """`fixed_weight` as a list for `sparse_factor`."""
+        return self._draw([(source, weight, Sign.DRAWN, 0)], declassify, weight).split(self.n + STREAM_BYTES)[
+            -1
+        ]
 
     def fixed_weight(self, *sources: Hash, weight: int, declassify: bool = False) -> Poly:
         """`weight` coefficients are 1 or -1, at random. Each source but the last gives at most one block."""
