@@ -54,6 +54,10 @@ trellium_status trellium_kem_encaps_derand(const trellium_kem *set, const uint8_
 trellium_status trellium_kem_decaps_start(const trellium_kem *set, const uint8_t *sk, size_t sk_length,
                                           const uint8_t *ct, size_t ct_length, uint8_t *ss,
                                           size_t ss_length) {
+    if (RARELY(set->decaps->buffer_count == 4)) {
+        trellium_buffer masked[] = {{sk, sk_length}, {ct, ct_length}, NO_BYTES, {ss, ss_length}};
+        return start_with_coins(set->decaps, masked, 2, set->draw_bytes);
+    }
     const trellium_buffer buffers[] = {{sk, sk_length}, {ct, ct_length}, {ss, ss_length}};
     return LAUNCH(set->decaps, buffers, 1);
 }

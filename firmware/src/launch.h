@@ -43,7 +43,7 @@ struct trellium_operation {
 extern struct trellium_operation trellium_operation;
 
 /* A plain form's seed must outlive its start half, so it lies here. A finish or a failure wipes it. */
-enum { MAX_SEED_BYTES = 112 };
+enum { MAX_SEED_BYTES = 160 };
 extern uint8_t trellium_seed[MAX_SEED_BYTES];
 
 /* Fills trellium_seed from randombytes. An error must go on to trellium_fail. */

@@ -12,7 +12,8 @@ from trellium_soc.protocol import SEED_BYTES
 from .calls import Result
 from .device import Device
 from .errors import DeviceError
-from .families import Kem, Signature
+from .extra_sets import RLizard
+from .families import Kem, Signature, decapsulation, require_agreement
 from .ml_dsa import Message
 from .sha3 import Sha3
 
@@ -27,12 +28,13 @@ EXTRA_SIGNATURES = 4
 
 @dataclass(frozen=True)
 class Measurement:
-    """Means over `runs`. `call_cycles` is the `_derand` form's; the plain form also draws its seed."""
+    """Means over `runs`. `call_cycles` is the `_derand` form's; the plain form also draws its seed. A
+    call that runs the core several times has no `core_cycles`."""
 
     scheme: str
     operation: str
     profile: str
-    core_cycles: float
+    core_cycles: float | None
     call_cycles: float
     plain_call_cycles: float
     runs: int
@@ -50,13 +52,13 @@ def exchange_keys(
     keygens = device.call_all(list(map(kem.keygen, _seeds(inputs, plain, kem.seed_bytes, runs))), warm_up)
     keys = [result.checked() for result in keygens]
     cases = zip(keys, _seeds(inputs, plain, kem.m_bytes, runs), strict=True)
-    encapsulations = device.call_all([kem.encaps(ek, m) for (ek, _), m in cases], warm_up)
+    encapsulations = device.call_all([kem.encaps(ek, m) for (ek, *_), m in cases], warm_up)
     sent = [result.checked() for result in encapsulations]
     decapsulations = device.call_all(
-        [kem.decaps(dk, c) for (_, dk), (c, _) in zip(keys, sent, strict=True)], warm_up
+        [decapsulation(kem, ek, dk, c) for (ek, dk, *_), (c, _) in zip(keys, sent, strict=True)], warm_up
     )
-    if [result.checked() for result in decapsulations] != [(k,) for _, k in sent]:
-        raise DeviceError(f"{kem.name}: the two sides of a key exchange got different keys")
+    for result, (_, k) in zip(decapsulations, sent, strict=True):
+        require_agreement(kem, k, result.checked()[0])
     return {"keygen": keygens, "encaps": encapsulations, "decaps": decapsulations}
 
 
@@ -127,7 +129,7 @@ def measure(device: Device, scheme: Kem | Signature, runs: int, seeds: Random) -
             scheme.name,
             operation,
             device.profile.name,
-            core_cycles=round(cycles, 1),
+            core_cycles=None if isinstance(scheme, RLizard) else round(cycles, 1),
             call_cycles=call_cycles(operation, derandomised),
             plain_call_cycles=call_cycles(operation, plain),
             runs=runs,

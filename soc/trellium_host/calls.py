@@ -1,6 +1,6 @@
 """A call of the firmware's library, and its result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from trellium.isa.image import Image
@@ -14,15 +14,15 @@ from .errors import DeviceError
 class Call:
     """A job whose buffers have no place yet. An input is its bytes; an output is its length.
 
-    It draws `random_bytes` from the device's generator, or from `entropy` in a known-answer test, in
-    one call or `draw_bytes` at a time.
+    It draws `random_bytes` from the device's generator, or from `entropy` in a known-answer test.
+    Unless it takes them at once, `draws` has the lengths that it asks for: each possible way, shortest first.
     """
 
     job: Job
     buffers: tuple[bytes | int, ...]
     entropy: bytes = b""
     random_bytes: int = 0
-    draw_bytes: int = 0
+    draws: Sequence[Sequence[int]] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Calls with FrodoKEM and the research schemes, whose programs travel with each call."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from trellium.isa.profile import FLEX, Profile
@@ -31,10 +32,15 @@ class ExtraSet:
         self, operation: str, *buffers: bytes | int, derand: bool = False, random_bytes: int = 0
     ) -> Call:
         function = Function[f"{self.PREFIX}_{operation.upper()}{'_DERAND' * derand}"]
-        upload = (self._folder / f"{operation}.upload").read_bytes()
+        uploads = [(self._folder / f"{name}.upload").read_bytes() for name in self._programs(operation)]
         job = Job(function, identity=self._identity, cycle_limit=CYCLE_LIMIT)
-        padded = (*buffers, *[b""] * (BUFFERS - 1 - len(buffers)), upload)
-        return Call(job, padded, random_bytes=random_bytes, draw_bytes=self._entry.draw_bytes)
+        padded = (*buffers, *[b""] * (BUFFERS - len(buffers) - len(uploads)), *uploads)
+        step = self._entry.draw_bytes
+        draws = [min(step, random_bytes - at) for at in range(0, random_bytes, step)]
+        return Call(job, padded, random_bytes=random_bytes, draws=[draws])
+
+    def _programs(self, operation: str) -> list[str]:
+        return [operation]
 
     def _drawing(
         self, operation: str, inputs: tuple[bytes, ...], name: str, drawn: bytes | None, *outputs: str
@@ -56,13 +62,35 @@ class ExtraKem(ExtraSet):
     def m_bytes(self) -> int:
         return self.lengths["coins"]
 
+    @property
+    def wrong_bits(self) -> int:
+        return self._entry.wrong_bits
+
     def encaps(self, pk: bytes, coins: bytes | None = None) -> Call:
         """Outputs ct and ss."""
         return self._drawing("encaps", (pk,), "coins", coins, "ct", "ss")
 
     def decaps(self, sk: bytes, ct: bytes) -> Call:
         """Outputs ss."""
-        return self._call("decaps", sk, ct, self.lengths["ss"])
+        return self._call("decaps", sk, ct, self.lengths["ss"], random_bytes=self.lengths.get("masks", 0))
+
+
+class RLizard(ExtraKem):
+    """A call runs the core several times. One that needs room to work in has that as a last output."""
+
+    PREFIX = "RLIZARD"
+
+    def _programs(self, operation: str) -> list[str]:
+        return {"keygen": ["make_key"], "encaps": ["encrypt"], "decaps": ["decrypt", "encrypt"]}[operation]
+
+    def keygen(self, seed: bytes | None = None) -> Call:
+        call = self._drawing("keygen", (), "seed", seed, "pk", "sk", "work")
+        return replace(call, draws=self._entry.key_draws)
+
+    def decaps(self, sk: bytes, ct: bytes) -> Call:
+        """As in the reference, pk follows sk."""
+        keys, masks = (sk[: self.lengths["sk"]], sk[self.lengths["sk"] :]), self.lengths["ss"]
+        return self._call("decaps", *keys, ct, self.lengths["ss"], self.lengths["work"], random_bytes=masks)
 
 
 class ExtraSignature(ExtraSet):
@@ -96,4 +124,6 @@ def open_extra_set(name: str, profile: Profile) -> ExtraKem | ExtraSignature:
         raise InputError(f"{name} needs the {FLEX.name} profile, not {profile.name}")
     with blaming(Path(name)) if is_file(name) else nullcontext():
         folder = extra_folder(name, profile)
-    return (ExtraSignature if ExtraEntry.read(folder).expected_attempts else ExtraKem)(name, profile, folder)
+    kinds: list[type[ExtraKem | ExtraSignature]] = [ExtraKem, ExtraSignature, RLizard]
+    api = ExtraEntry.read(folder).api.upper()
+    return next(kind for kind in kinds if api.endswith(kind.PREFIX))(name, profile, folder)

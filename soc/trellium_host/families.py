@@ -5,7 +5,9 @@ from fnmatch import fnmatchcase
 from trellium.isa.profile import Profile
 from trellium_soc.extra_programs import is_file
 
-from .extra_sets import ExtraKem, ExtraSignature, extra_names, open_extra_set
+from .calls import Call
+from .errors import DeviceError
+from .extra_sets import ExtraKem, ExtraSignature, RLizard, extra_names, open_extra_set
 from .ml_dsa import MlDsa
 from .ml_kem import MlKem
 from .scheme import look_up, spelling
@@ -16,6 +18,16 @@ Keyed = MlKem | MlDsa
 Kem = MlKem | ExtraKem
 Signature = MlDsa | ExtraSignature
 FAMILIES: tuple[type[Keyed | Sha3], ...] = (MlKem, MlDsa, Sha3)
+
+
+def decapsulation(kem: Kem, pk: bytes, sk: bytes, ct: bytes) -> Call:
+    return kem.decaps(sk + pk if isinstance(kem, RLizard) else sk, ct)
+
+
+def require_agreement(kem: Kem, sent: bytes, received: bytes) -> None:
+    wrong = (int.from_bytes(sent) ^ int.from_bytes(received)).bit_count()
+    if wrong > (kem.wrong_bits if isinstance(kem, ExtraKem) else 0):
+        raise DeviceError(f"{kem.name}: the two sides of a key exchange got different keys")
 
 
 def find_scheme(name: str, profile: Profile) -> Kem | Signature | Sha3:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from Crypto.Cipher import AES
 
+from trellium.isa.registers import Status
+
 from .calls import Call
 from .device import Device
-from .errors import DeviceError
-from .families import Kem, Signature
+from .families import Kem, Signature, decapsulation, require_agreement
 from .ml_dsa import Message
 
 KEY_BYTES = 32
@@ -35,25 +36,27 @@ class Drbg:
         self._state = stream[-SEED_BYTES:]
         return stream[:length]
 
-    def feed(self, call: Call) -> Call:
-        """The call of a plain form, with this as its `randombytes`."""
-        total, step = call.random_bytes, call.draw_bytes or call.random_bytes
-        return replace(
-            call, entropy=b"".join(self.read(min(step, total - at)) for at in range(0, total, step))
-        )
+    def outputs(self, device: Device, call: Call) -> tuple[bytes, ...]:
+        """Of a plain form, with this as its `randombytes`. A way to draw that is too short runs out."""
+        start = self._state
+        for lengths in call.draws or [[call.random_bytes]]:
+            self._state = start
+            result = device.call(replace(call, entropy=b"".join(map(self.read, filter(None, lengths)))))
+            if result.status != Status.NO_ENTROPY:
+                break
+        return result.checked()
 
 
 def _exchange(device: Device, kem: Kem, random: Drbg) -> Case:
-    pk, sk = device.outputs(random.feed(kem.keygen()))
-    ct, ss = device.outputs(random.feed(kem.encaps(pk)))
-    if device.outputs(kem.decaps(sk, ct)) != (ss,):
-        raise DeviceError(f"{kem.name}: the two sides of a key exchange got different keys")
+    pk, sk, *_ = random.outputs(device, kem.keygen())
+    ct, ss = random.outputs(device, kem.encaps(pk))
+    require_agreement(kem, ss, random.outputs(device, decapsulation(kem, pk, sk, ct))[0])
     return {"pk": pk, "sk": sk, "ct": ct, "ss": ss}
 
 
 def _signature(device: Device, dsa: Signature, random: Drbg, text: bytes) -> Case:
-    pk, sk = device.outputs(random.feed(dsa.keygen()))
-    (signature,) = device.outputs(random.feed(dsa.sign(sk, Message(text))))
+    pk, sk = random.outputs(device, dsa.keygen())
+    (signature,) = random.outputs(device, dsa.sign(sk, Message(text)))
     device.outputs(dsa.verify(pk, Message(text), signature))
     signed = signature + text
     return {"mlen": len(text), "msg": text, "pk": pk, "sk": sk, "smlen": len(signed), "sm": signed}

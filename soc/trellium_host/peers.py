@@ -9,7 +9,8 @@ from .benchmark import Measurement
 
 @dataclass(frozen=True)
 class Peer:
-    """`counts` is "core" or "call". `cycles` has each scheme's operations in the order they are measured."""
+    """`counts` is "core" or "call". `cycles` has each scheme's operations in the order they are measured,
+    with 0 for one that the peer does not give."""
 
     name: str
     counts: str
@@ -19,7 +20,9 @@ class Peer:
     def ratio(self, measurements: Sequence[Measurement]) -> float:
         """The geometric mean, over one scheme's operations, of our cycles over the peer's."""
         pairs = zip(measurements, self.cycles[measurements[0].scheme], strict=True)
-        return geometric_mean(getattr(ours, f"{self.counts}_cycles") / theirs for ours, theirs in pairs)
+        return geometric_mean(
+            getattr(ours, f"{self.counts}_cycles") / theirs for ours, theirs in pairs if theirs
+        )
 
 
 HOPE_MLKEM = Peer(
@@ -89,4 +92,6 @@ ADAMS_BRIDGE = Peer(
     "chipsalliance/adams-bridge c4a921c, its documentation",
     {"ML-KEM-1024": (6640, 7930, 11_054), "ML-DSA-87": (15_154, 134_473, 18_252)},
 )
-PEERS = (HOPE_MLKEM, GMU_DILITHIUM, ADAMS_BRIDGE, SAPPHIRE, FRITZMANN, CORTEX_M4)
+ZHANG = Peer("zhang", "core", "Zhang et al. 2020, Table I", {"rlwe-256": (0, 35_478, 17_732)})
+CHOI = Peer("choi", "core", "Choi et al. 2019, Table 4, RLZDx4", {"rlizard-pke": (0, 132_100, 33_000)})
+PEERS = (HOPE_MLKEM, GMU_DILITHIUM, ADAMS_BRIDGE, SAPPHIRE, FRITZMANN, CORTEX_M4, ZHANG, CHOI)

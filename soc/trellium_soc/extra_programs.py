@@ -21,41 +21,55 @@ if TYPE_CHECKING:
 
 # Each operation's buffers, in the order of its C function's arguments.
 KEM = {"keygen": "seed pk sk", "encaps": "pk coins ct ss", "decaps": "sk ct ss"}
+MASKED_DECAPS = "sk ct masks ss"
 SIGNATURE = {"keygen": "seed pk sk", "sign": "sk message coins signature", "verify": "pk message signature"}
 
 
 @dataclass(frozen=True)
 class ExtraEntry:
-    """`title` heads the set's known answers. A KEM has no `expected_attempts`."""
+    """`title` heads the set's known answers. A KEM has no `expected_attempts`, and by design its two secrets
+    may differ in `wrong_bits`. `key_draws` are the ways in which a key may draw, if not `draw_bytes` at a
+    time."""
 
     title: str
     lengths: dict[str, int]
     draw_bytes: int
     expected_attempts: float | None
+    api: str
+    wrong_bits: int
+    key_draws: list[list[int]]
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         return cls(**json.loads((folder / "entry.json").read_bytes()))
 
 
-def _write(name: str, scheme: "Scheme", images: dict[str, Image], folder: Path) -> None:
-    lengths = {
-        spec.name: spec.length
-        for image in images.values()
-        for spec in image.buffers
-        if spec.name != "message"
-    }
-    draw_bytes = getattr(scheme.parameters, "draw_bytes", lengths["seed"] + lengths["coins"])
-    entry = ExtraEntry(
-        scheme.parameters.title, lengths, draw_bytes, getattr(scheme.parameters, "expected_attempts", None)
+def _entry(scheme: "Scheme", images: dict[str, Image]) -> ExtraEntry:
+    stated = partial(getattr, scheme.parameters)
+    specs = (spec for image in images.values() for spec in image.buffers if spec.name != "message")
+    lengths = stated("lengths", {spec.name: spec.length for spec in specs})
+    attempts = stated("expected_attempts", None)
+    return ExtraEntry(
+        scheme.parameters.title,
+        lengths,
+        stated("draw_bytes", lengths["seed"] + lengths["coins"]),
+        attempts,
+        stated("api", "research/signature" if attempts else "kem"),
+        stated("wrong_bits", 0),
+        stated("key_draws", []),
     )
+
+
+def _write(name: str, scheme: "Scheme", images: dict[str, Image], folder: Path) -> None:
+    entry = _entry(scheme, images)
+    lengths, draw_bytes, api = entry.lengths, entry.draw_bytes, entry.api
     (folder / "entry.json").write_text(json.dumps(asdict(entry)))
     for operation, image in images.items():
         extents = [spec.length | BUFFER_EXTENT["output"].mask * spec.output for spec in image.buffers]
         head = UPLOAD.pack(draw_bytes, *extents, *[0] * (BUFFERS - 1 - len(extents)))
         (folder / f"{operation}.upload").write_bytes(head + image.code)
 
-    kind, api = ("signature", "research/signature") if entry.expected_attempts else ("kem", "kem")
+    kind = api.rpartition("/")[2]
     research = ["research"] * scheme.is_research
     symbol, header_name = (
         identifier("trellium", *research, name),
@@ -69,9 +83,8 @@ def _write(name: str, scheme: "Scheme", images: dict[str, Image], folder: Path) 
     definitions = [f"#include <{header_name}>", "#include <trellium/programs.h>"]
     for operation, image in images.items():
         definitions += program_in_c(operation, image)
-    definitions.append(
-        f"{variable} = {{{', '.join(f'&{operation}' for operation in images)}, {draw_bytes}}};"
-    )
+    members = [f"&{operation}" for operation in images] + [str(draw_bytes)] * (not entry.key_draws)
+    definitions.append(f"{variable} = {{{', '.join(members)}}};")
     (folder / "c" / header_name).parent.mkdir(parents=True)
     (folder / "c" / header_name).write_text(header(header_name, declarations))
     (folder / "c" / f"{identifier(name)}.c").write_text(source(definitions))
@@ -94,7 +107,8 @@ def _own_scheme(path: Path, profile: Profile) -> tuple["Scheme", dict[str, Image
         raise ProgramError(f"SOURCES must be {', '.join(wanted)}; only a signature has `expected_attempts`")
     images, lengths = scheme.build_all(profile), dict[str, int]()
     for operation, image in images.items():
-        if [spec.name for spec in image.buffers] != wanted[operation].split():
+        declared = " ".join(spec.name for spec in image.buffers)
+        if declared != wanted[operation] and (operation, declared) != ("decaps", MASKED_DECAPS):
             raise ProgramError(f"{operation} must declare these buffers, in turn: {wanted[operation]}")
         for spec in image.buffers:
             if lengths.setdefault(spec.name, spec.length) != spec.length:
@@ -112,9 +126,7 @@ def extra_folder(name: str, profile: Profile) -> Path:
         # It may import anything, so only what it builds tells whether it has changed.
         stem, (scheme, images) = Path(name).stem, _own_scheme(Path(name), profile)
         built = [f"{image.code.hex()} {image.buffers}" for image in images.values()]
-        facts = [
-            getattr(scheme.parameters, key, None) for key in ("title", "draw_bytes", "expected_attempts")
-        ]
+        facts = _entry(scheme, images)
         write = partial(_write, stem, scheme, images)
         return cached("set", [*ingredients, stem, *built, repr(facts)], write, f"Storing {stem}")
 

@@ -15,7 +15,7 @@ from trellium.isa.profile import Profile
 
 from .cache import Ingredient, cached
 from .extra_programs import extra_folder
-from .headers import protocol_header, registers_header, soc_header
+from .headers import library_headers, protocol_header, soc_header
 from .layout import Layout
 from .programs import programs_folder
 from .tools import run_tool
@@ -70,8 +70,7 @@ def build_firmware(
 ) -> Path:
     """The ROM's contents. The ELF file and the generated headers are beside it."""
     programs = [programs_folder(profile), *(extra_folder(name, profile) / "c" for name in extra_sets)]
-    generated = {
-        "trellium/registers.h": registers_header(),
+    generated = library_headers() | {
         "soc.h": soc_header(layout),
         "protocol.h": protocol_header(),
         "link.ld": _linker_script(layout),

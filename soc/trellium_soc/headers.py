@@ -1,5 +1,7 @@
 """The C headers that come from Python: the core's registers, the SoC's addresses, and the protocol."""
 
+from decimal import Decimal, localcontext
+
 from trellium.entropy.claim import CLAIM, SEED_ENTROPY_BITS
 from trellium.entropy.status import STATUS_FIELDS
 from trellium.isa import registers
@@ -30,6 +32,24 @@ def registers_header() -> str:
     for bit, (name, meaning) in enumerate(STATUS_FIELDS.items()):
         lines.append(f"{define(f'trellium_entropy_{name}', 1 << bit)} /* {meaning} */")
     return header("trellium/registers.h", lines)
+
+
+def sha512_header() -> str:
+    """FIPS 180-4, sections 4.2.3 and 5.3.5: the fractions of the first primes' roots."""
+    primes = [n for n in range(2, 410) if all(n % k for k in range(2, n))]
+
+    def fractions(count: int, degree: int) -> str:
+        with localcontext(prec=40):
+            roots = (Decimal(prime) ** (Decimal(1) / degree) for prime in primes[:count])
+            return ", ".join(f"{int(root % 1 * 2**64):#x}u" for root in roots)
+
+    tables = {"round_constants": fractions(80, 3), "first_digest": fractions(8, 2)}
+    lines = [define(f"trellium_sha512_{name}", words) for name, words in tables.items()]
+    return header("trellium/sha512_constants.h", lines)
+
+
+def library_headers() -> dict[str, str]:
+    return {"trellium/registers.h": registers_header(), "trellium/sha512_constants.h": sha512_header()}
 
 
 def soc_header(layout: Layout) -> str:

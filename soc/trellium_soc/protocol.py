@@ -71,6 +71,11 @@ class Function(IntEnum):
     SIGNATURE_SIGN = 30
     SIGNATURE_SIGN_DERAND = 31
     SIGNATURE_VERIFY = 32
+    RLIZARD_KEYGEN = 33
+    RLIZARD_KEYGEN_DERAND = 34
+    RLIZARD_ENCAPS = 35
+    RLIZARD_ENCAPS_DERAND = 36
+    RLIZARD_DECAPS = 37
 
 
 class Span(NamedTuple):
@@ -108,7 +113,8 @@ class Job:
 
     For an image, buffer 0 is the code, `outputs` has a bit for each buffer that it writes, `identity` is that
     of the core it was built for, and the firmware aborts it after `cycle_limit` cycles. A `KEM` or
-    `SIGNATURE` function has `identity` too, and its program in the last buffer, after an `UPLOAD`.
+    `SIGNATURE` function has `identity` too, and its program in the last buffer, after an `UPLOAD`. So has
+    an `RLIZARD` one, whose decapsulation has `decrypt` in the buffer before, and `encrypt` in the last.
     """
 
     function: Function

@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from trellium.isa.profile import FLEX
 from trellium_host.device import slowness
 from trellium_soc.firmware import ELF, SOURCES, WARNINGS, build_firmware
-from trellium_soc.headers import registers_header
+from trellium_soc.headers import library_headers
 from trellium_soc.programs import programs_folder
 from trellium_soc.simulator import Simulator
 from trellium_soc.stack import deepest_stack, paint_stack
@@ -70,7 +70,8 @@ def test_the_manual_s_example_runs(tmp_path, header, function):
 
 def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path):
     (tmp_path / "trellium").mkdir()
-    (tmp_path / "trellium" / "registers.h").write_text(registers_header())
+    for name, text in library_headers().items():
+        (tmp_path / name).write_text(text)
     (tmp_path / "trellium_port.h").write_text(example("/* trellium_port.h */"))
     (tmp_path / "wrappers.c").write_text(
         "#define TRELLIUM_PQCLEAN_ML_KEM 768\n#include <trellium/pqclean.h>\n"

@@ -5,6 +5,7 @@
 #include <trellium/ml_dsa.h>
 #include <trellium/ml_kem.h>
 #include <trellium/random.h>
+#include <trellium/research/rlizard.h>
 #include <trellium/research/signature.h>
 
 #include "arena.h"
@@ -82,21 +83,56 @@ static trellium_status run_sha3(const protocol_job *job, uint32_t *call_cycles) 
     return TRELLIUM_BAD_INSTRUCTION;
 }
 
-/* The set is not in the ROM: the job's last buffer holds the one program that the call needs. */
-static trellium_status run_uploaded(const protocol_job *job, uint32_t *call_cycles) {
-    const protocol_span upload = job->buffers[TRELLIUM_BUFFERS - 1];
+/* The set is not in the ROM: the job's last buffers hold the programs that the call needs. */
+static const protocol_upload *take_upload(const protocol_job *job, size_t from_end,
+                                          trellium_program *program) {
+    const protocol_span upload = job->buffers[TRELLIUM_BUFFERS - from_end];
     const protocol_upload *head = (const protocol_upload *)arena_at(upload);
-    /* These functions have a fourth buffer. */
-    size_t count = 3 + (job->function == PROTOCOL_FUNCTION_KEM_ENCAPS ||
-                        job->function == PROTOCOL_FUNCTION_KEM_ENCAPS_DERAND ||
-                        job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN ||
-                        job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN_DERAND);
     if (upload.offset % sizeof(uint32_t) || upload.length < sizeof *head) {
+        return NULL;
+    }
+    *program =
+        (trellium_program){job->identity, (const uint32_t *)(head + 1), upload.length - sizeof *head, 0, {0}};
+    memcpy(program->extents, head->extents, sizeof program->extents);
+    return head;
+}
+
+static trellium_status run_rlizard(const protocol_job *job, uint32_t *call_cycles) {
+    trellium_program last, decrypt;
+    if (!take_upload(job, 1, &last) ||
+        (job->function == PROTOCOL_FUNCTION_RLIZARD_DECAPS && !take_upload(job, 2, &decrypt))) {
         return TRELLIUM_BAD_LENGTH;
     }
-    trellium_program program = {
-        job->identity, (const uint32_t *)(head + 1), upload.length - sizeof *head, count, {0}};
-    memcpy(program.extents, head->extents, sizeof program.extents);
+    last.buffer_count = job->function >= PROTOCOL_FUNCTION_RLIZARD_ENCAPS ? 5 : 4;
+    decrypt.buffer_count = 4;
+    const trellium_rlizard set = {&last, &last, &decrypt};
+    LOAD_SPANS(job);
+    const protocol_span e = job->buffers[4];
+    switch (job->function) {
+        CALL(RLIZARD_KEYGEN, trellium_rlizard_keygen, &set, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(RLIZARD_KEYGEN_DERAND, trellium_rlizard_keygen_derand, &set, BUFFER(a), BUFFER(b), BUFFER(c),
+             BUFFER(d))
+        CALL(RLIZARD_ENCAPS, trellium_rlizard_encaps, &set, BUFFER(a), BUFFER(b), BUFFER(c))
+        CALL(RLIZARD_ENCAPS_DERAND, trellium_rlizard_encaps_derand, &set, BUFFER(a), BUFFER(b), BUFFER(c),
+             BUFFER(d))
+        CALL(RLIZARD_DECAPS, trellium_rlizard_decaps, &set, BUFFER(a), BUFFER(b), BUFFER(c), BUFFER(d),
+             BUFFER(e))
+    }
+    return TRELLIUM_BAD_INSTRUCTION;
+}
+
+static trellium_status run_uploaded(const protocol_job *job, uint32_t *call_cycles) {
+    trellium_program program;
+    const protocol_upload *head = take_upload(job, 1, &program);
+    if (!head) {
+        return TRELLIUM_BAD_LENGTH;
+    }
+    /* These functions have a fourth buffer. */
+    program.buffer_count = 3 + ((job->function == PROTOCOL_FUNCTION_KEM_DECAPS && program.extents[3]) ||
+                                job->function == PROTOCOL_FUNCTION_KEM_ENCAPS ||
+                                job->function == PROTOCOL_FUNCTION_KEM_ENCAPS_DERAND ||
+                                job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN ||
+                                job->function == PROTOCOL_FUNCTION_SIGNATURE_SIGN_DERAND);
     const trellium_kem kem = {&program, &program, &program, head->draw_bytes};
     const trellium_signature scheme = {&program, &program, &program, head->draw_bytes};
     LOAD_SPANS(job);
@@ -124,7 +160,9 @@ typedef struct {
 
 static family family_of(const protocol_job *job) {
     if (job->function >= PROTOCOL_FUNCTION_KEM_KEYGEN) {
-        return TRELLIUM_PROGRAMS_OPTIONS ? (family){1, run_uploaded} : (family){0, NULL};
+        bool rlizard = job->function >= PROTOCOL_FUNCTION_RLIZARD_KEYGEN;
+        return TRELLIUM_PROGRAMS_OPTIONS ? (family){1, rlizard ? run_rlizard : run_uploaded}
+                                         : (family){0, NULL};
     }
     return job->function >= PROTOCOL_FUNCTION_SHA3_DIGEST_CUSTOM ? (family){COUNT(sha3_sets), run_sha3}
            : job->function >= PROTOCOL_FUNCTION_ML_DSA_KEYGEN    ? (family){COUNT(ml_dsa_sets), run_ml_dsa}

@@ -42,6 +42,7 @@ TRELLIUM_MUST_CHECK trellium_status trellium_kem_encaps_derand_start(
     const trellium_kem *set, const uint8_t *pk, size_t pk_length, const uint8_t *coins, size_t coins_length,
     uint8_t *ct, size_t ct_length, uint8_t *ss, size_t ss_length);
 
+/* A set that masks its arithmetic draws their seed from randombytes. */
 TRELLIUM_MUST_CHECK trellium_status trellium_kem_decaps(const trellium_kem *set, const uint8_t *sk,
                                                         size_t sk_length, const uint8_t *ct, size_t ct_length,
                                                         uint8_t *ss, size_t ss_length);

@@ -44,7 +44,13 @@ def _print_scheme(measurements: list[Measurement]) -> None:
     scheme = measurements[0].scheme
     peers = [peer for peer in PEERS if scheme in peer.cycles]
     rows = [
-        (each.operation, each.core_cycles, each.call_cycles, each.plain_call_cycles, *theirs)
+        (
+            each.operation,
+            each.core_cycles or "-",
+            each.call_cycles,
+            each.plain_call_cycles,
+            *(x or "-" for x in theirs),
+        )
         for each, *theirs in zip(measurements, *(peer.cycles[scheme] for peer in peers), strict=True)
     ]
     print_table((scheme, "core cycles", "call cycles", "plain call", *(peer.name for peer in peers)), rows)
