@@ -14,7 +14,9 @@ from trellium.isa.profile import Profile
 
 from .catalogue import all_proofs
 
-WATCHED = tuple(f"trellium.{part}." for part in ("arith", "codec", "folded", "keccak", "lanes", "memory"))
+WATCHED = tuple(
+    f"trellium.{part}." for part in ("arith", "codec", "convolver", "folded", "keccak", "lanes", "memory")
+)
 # These only wire proven blocks together. The tests run them against the model.
 TESTED = ("Packer", "Unpacker")
 

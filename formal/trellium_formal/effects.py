@@ -7,7 +7,7 @@ from typing import Any
 from trellium.isa import rules
 from trellium.isa.table import FLAG, REGISTER, SCALAR, SINK, Operation, Sink
 
-RESOURCES = ("slot", "word", "flag", "sponge", "table", "scalar", "total")
+RESOURCES = ("slot", "word", "flag", "sponge", "table", "scalar", "total", "convolver")
 
 
 def effects(
@@ -39,4 +39,5 @@ def effects(
         "table": ("table" in reads, "table" in writes),
         "scalar": (reads_scalar | reads_other, own_register & ("scalar" in writes)),
         "total": ("total" in reads, "total" in writes),
+        "convolver": ("convolver" in reads, "convolver" in writes),
     }

@@ -92,7 +92,9 @@ class Watched(model.Machine):
         words = {("word", k): bytes(self.scratch[8 * k : 8 * k + 8]) for k in range(130)}
         slots = {("slot", k): list(values) for k, values in self.slots.items()}
         flags = {("flag", k): flag for k, flag in enumerate(self.flags)}
-        return words | slots | flags | {("scalar", 0): self.scalar, ("table", 0): list(self.twiddles)}
+        scalars = {("scalar", k): value for k, value in enumerate(self.scalars)}
+        singles = {"table": list(self.twiddles), "total": self.total, "convolver": repr(vars(self.convolver))}
+        return words | slots | flags | scalars | {(kind, 0): value for kind, value in singles.items()}
 
     def step(self):
         before, word = self.places(), self.code[8 * self.following :][:8]
@@ -100,7 +102,7 @@ class Watched(model.Machine):
         i = model.Instruction(int.from_bytes(word, "little"))
         for (kind, place), value in self.places().items():
             if before.get((kind, place)) != value:
-                assert effects(i.operation, i, self.words, place, place, place, place)[kind][1], (
+                assert effects(i.operation, i, self.words, *[place] * 5)[kind][1], (
                     i.mnemonic,
                     kind,
                 )
@@ -114,4 +116,4 @@ def test_the_model_writes_only_what_the_effects_say(monkeypatch):
         random = Random(seed)
         image = RandomProgram(random, FLEX, 3329, 64, narrow).image(100)
         assert not model.run(image, random_input(random)).status
-    assert Watched.changed == {"word", "slot", "flag", "scalar", "table"}
+    assert Watched.changed == {"word", "slot", "flag", "scalar", "table", "total", "convolver"}

@@ -190,7 +190,9 @@ class Rows(Operations):
             ("logic", "reverse"): [unused, unused, (1, i.c, j), d, unused],
             ("compare",): [c, a, unused, d, unused],
             ("dot",): [unused, a, (1, i.c, j), unused, unused],
-            ("compute",): [unused] * 5,
+            ("compute", "convolve"): [unused] * 5,
+            ("feed",): [(1, i.c, j), unused, unused, unused, unused],
+            ("collect",): [c, unused, unused, *either],
         }
         assert {name for names in wanted for name in names} >= set(self.mnemonics)
         for names, rows in wanted.items():
@@ -206,6 +208,15 @@ class Rows(Operations):
                             ~access.enable | (Value.cast(access.location) == place),
                         )
         self.check("a step's writes are to two RAMs", writes_apart(plan))
+        if Option.CONVOLVER in self.profile.options:
+            request = plan.request
+            self.check(
+                "the convolver's request",
+                request.feed.as_value() == Cat(is_one_of(i, "feed"), step.ends_pass, i.kind, i.flag),
+                Cat(request.start, request.collect) == Cat(is_one_of(i, x) for x in ("convolve", "collect")),
+                Cat(request.terms, request.row) == Cat(i.value[: len(request.terms)], j),
+                *(request[name] == i[name] for name in ("sparse", "cyclic", "high")),
+            )
 
 
 class Operands(Operations):
@@ -275,8 +286,10 @@ class Operands(Operations):
                 "reverse": (Mode.SHIFT, 0, 1, third[k][::-1]),
                 "compare": (Mode.DIT, c, Mux(i.ones, 1, a), factor),
                 "dot": (Mode.DIT, 0, a, third[k]),
+                "feed": (Mode.DIT, first[k], 1, i.value),
+                "collect": (Mode.DIT, c, 1, table[k]),
             }
-            for name in (name for name in self.mnemonics if name != "compute"):
+            for name in (name for name in self.mnemonics if name not in ("compute", "convolve")):
                 with m.If(is_one_of(i, name)):
                     ports = (butterfly.control.mode, butterfly.u, butterfly.v, butterfly.w)
                     self.check(

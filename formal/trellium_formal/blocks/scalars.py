@@ -3,17 +3,34 @@
 from collections.abc import Iterator
 from typing import Any
 
-from amaranth import Module, Mux, Value
+from amaranth import Const, Module, Mux, Value
 
 from trellium.isa.profile import FLEX, WORD_BITS
 from trellium.isa.table import Operator
 from trellium.lanes.datapath import RowDatapath
-from trellium.lanes.scalars import ScalarAlu, Scalars
+from trellium.lanes.scalars import LowProduct, ScalarAlu, Scalars
 from trellium.pipeline import cut, gate, pick
 
 from ..contracts import Addition
 from ..harness import Harness, ProfileHarness
 from ..proof import Proof
+
+
+class Digits(Harness):
+    """Each stage adds x times its digit of y in base 4, in that digit's place, so the last has x * y."""
+
+    depth = reach = LowProduct.LATENCY + 2
+    incremental = False
+
+    def state(self, m: Module) -> None:
+        totals = self.add(dut := LowProduct()).registers("total")
+        self.check("the last stage is the result", dut.result == totals[-1], len(totals) == WORD_BITS // 2)
+        for stage, (before, total) in enumerate(zip([Const(0), *totals], totals, strict=False)):
+            x, y = (self.past(port, stage + 2) for port in (dut.x, dut.y))
+            added = self.past(before) + (x * y.word_select(stage, 2)).shift_left(2 * stage)
+            with m.If(self.since_reset(stage + 2)):
+                self.check("a stage adds its digit's multiple", total == added[:WORD_BITS])
+        self.cover("a product", self.since_reset(dut.LATENCY) & (dut.result != 0))
 
 
 class Alu(Harness):
@@ -22,8 +39,12 @@ class Alu(Harness):
     incremental = False
 
     def state(self, m: Module) -> None:
-        self.add(dut := ScalarAlu())
+        dut = ScalarAlu()
+        dut.product = product = self.stub(dut.product)
+        self.add(dut)
         x, y = dut.x, dut.y
+        with m.If(self.since_reset(1)):
+            self.check("the product's operands", product.x == self.past(x), product.y == self.past(y))
         wanted = {
             Operator.AND: x & y,
             Operator.OR: x | y,
@@ -32,13 +53,14 @@ class Alu(Harness):
             Operator.ADD: x + y,
             Operator.SUBTRACT: x - y,
             Operator.LESS: x < y,
-            Operator.MULTIPLY: x * y,
             Operator.LEFT: gate(y < WORD_BITS, x << y[:5]),
             Operator.RIGHT: x >> y,
         }
+        results = {operator: self.past(value[:WORD_BITS], dut.LATENCY) for operator, value in wanted.items()}
+        results[Operator.MULTIPLY] = self.past(product.result)
         for operator in Operator:
             with m.If(self.past(dut.operator == operator, dut.LATENCY)):
-                self.check(operator.name, dut.result == self.past(wanted[operator][:WORD_BITS], dut.LATENCY))
+                self.check(operator.name, dut.result == results[operator])
                 self.cover(f"{operator.name} gives something", dut.result != 0)
 
 
@@ -94,5 +116,6 @@ class Registers(ProfileHarness):
 
 
 def proofs() -> Iterator[Proof]:
+    yield Digits("scalar-product")
     yield Alu("scalar-alu")
     yield Registers("flex-scalar-registers", FLEX)

@@ -28,6 +28,8 @@ WITH_SAMPLERS = {
     "channel0.packer.placer.read__data": "whether a drawn position was free",
 }
 MEMORIES = ("polynomials", "scratch", "twiddles")
+# Nothing else can reach these RAMs, so their read addresses may be secret.
+RESERVED = ("convolver.work.convolver.terms.", "convolver.work.convolver.factor.")
 
 
 class WholeCore(ProfileProof):
@@ -71,9 +73,8 @@ class Timing(WholeCore):
             return Verdict("undecided", "secrets do not even reach the lanes and the output")
         for name, cell in netlist.cells.items():
             if cell["type"] == MEMORY:
-                shown |= {
-                    f"{name}'s {port}": cell["connections"][port] for port in ("RD_ADDR", "RD_EN", "WR_ADDR")
-                }
+                ports = ["RD_EN", "WR_ADDR"] + ["RD_ADDR"] * (not path_of(name).startswith(RESERVED))
+                shown |= {f"{name}'s {port}": cell["connections"][port] for port in ports}
         for name, bits in shown.items():
             for bit in (bit for bit in bits if bit in reached):
                 way: list[Bit] = [bit]
@@ -103,14 +104,15 @@ class Wipe(WholeCore):
             "program_reset": ONE,
             "work_reset": ONE,
         }
-        for memory in MEMORIES:
+        memories = [*MEMORIES, *["convolver"] * (Option.CONVOLVER in self.profile.options)]
+        for memory in memories:
             levels |= {
                 f"{memory}.sweep.clean": ONE,
                 f"{memory}.sweep.used": ZERO,
                 f"{memory}.sweep.address": ZERO,
             }
         given |= {bit: level for name, level in levels.items() for bit in netlist.bits(name)}
-        clean = [name for name in knowledge.rows if path_of(name).startswith((*MEMORIES, "fetcher."))]
+        clean = [name for name in knowledge.rows if path_of(name).startswith((*memories, "fetcher."))]
 
         for age in range(SETTLE_CYCLES):
             knowledge.rows |= {name: [PUBLIC] * len(knowledge.rows[name]) for name in clean}

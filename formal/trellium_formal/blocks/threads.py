@@ -216,7 +216,11 @@ class Pipelining(ProfileHarness):
         turn = fired[lead]
         self.check("the datapath's turn", datapath.valid == turn.owner.any())
         self.check("the datapath's rows", Cat(datapath.operands) == Cat(port.data for port in dut.reads))
-        self.check("the datapath's twiddles", datapath.twiddles == dut.twiddles.data)
+        table = dut.twiddles.data
+        if Option.CONVOLVER in profile.options:
+            table = Mux(dut.convolver.collected, dut.convolver.row, table)
+            self._convolver(m, dut, fired[0])
+        self.check("the datapath's twiddles", datapath.twiddles == table)
         with m.If(datapath.valid):
             self.check("the datapath's routing", datapath.routing == turn.plan.routing)
             self.check(
@@ -242,6 +246,18 @@ class Pipelining(ProfileHarness):
                 for own, step in zip(owners, steps, strict=True)
             ]
             self._order(m, thread, staged, [(then.owner[number], then.ends, then.last) for then in fired[1:]])
+
+    def _convolver(self, m: Module, dut: Lanes, fired: Any) -> None:
+        port = dut.convolver
+        self.check("the convolver sees each step", port.valid == fired.owner.any())
+        self.check("the convolver's request", ~port.valid | (port.request == fired.plan.request))
+        self.check("the convolver's words", port.words == dut.datapath.results[0])
+        for job, thread in zip(dut.jobs, dut.threads, strict=True):
+            wanted = self.past(is_one_of(job.instruction, "feed", "convolve", "collect") & port.busy)
+            self.check(
+                "the convolver's instructions start only once it is free, and no others wait",
+                thread.job.run == job.run & (~wanted | self.past(thread.job.run)),
+            )
 
     def _order(self, m: Module, thread: Any, staged: list[Any], fired: list[Any]) -> None:
         """For each step, youngest first: whether it is this thread's, ends a pass, and ends the last."""
