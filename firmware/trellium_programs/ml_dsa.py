@@ -186,7 +186,7 @@ def transform_key(p: Program, params: Parameters, sk: PrivateKey) -> Transformed
     return TransformedKey(s1_hat, s2_hat, t0_hat, [matrix_row(p, params, sk.rho, r) for r in range(params.k)])
 
 
-def find_signature(
+def find_signature[Kept](
     p: Program,
     params: Parameters,
     key: TransformedKey,

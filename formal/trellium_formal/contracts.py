@@ -58,7 +58,7 @@ class Coefficient:
         return Value.cast(word).word_select(self.index, len(word) >> self.narrow)
 
     @staticmethod
-    def each(narrow: bool) -> Iterator["Coefficient"]:
+    def each(narrow: bool) -> Iterator[Coefficient]:
         return (Coefficient(narrow, index) for index in range(1 + narrow))
 
 
@@ -110,7 +110,7 @@ class Barrett:
     @classmethod
     def of(
         cls, a: Any, b: Any, bias: Any, modulus: Any, bits: int, multiply: Callable[[int, Any, Any], Any]
-    ) -> "Barrett":
+    ) -> Barrett:
         q = modulus.q
         p = multiply(0, a, b) + bias
         x = shift_down(p, modulus.shift)

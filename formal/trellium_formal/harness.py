@@ -50,7 +50,7 @@ class Inside:
     def __init__(self, fragment: Fragment) -> None:
         self.fragment = fragment
 
-    def __truediv__(self, name: str) -> "Inside":
+    def __truediv__(self, name: str) -> Inside:
         return Inside(self.fragment.find_subfragment(name))
 
     def driven(self, domain: str | None = None) -> list[Signal]:

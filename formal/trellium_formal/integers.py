@@ -53,18 +53,18 @@ class Term:
     high: int
 
     @staticmethod
-    def constant(value: int) -> "Term":
+    def constant(value: int) -> Term:
         return Term(value, value, value)
 
-    def __add__(self, other: "Term") -> "Term":
+    def __add__(self, other: Term) -> Term:
         return Term(self.value + other.value, self.low + other.low, self.high + other.high)
 
-    def __mul__(self, other: "Term") -> "Term":
+    def __mul__(self, other: Term) -> Term:
         corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
         value = self.value * other.value if any(corners) else 0
         return Term(value, min(corners), max(corners))
 
-    def field(self, start: int, width: int) -> "Term":
+    def field(self, start: int, width: int) -> Term:
         """A division and a remainder, each left out only where the bounds show that it does nothing."""
         value, low, high = self.value, self.low >> start, self.high >> start
         if start:

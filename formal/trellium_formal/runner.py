@@ -82,7 +82,7 @@ def hunt(mutant: Mutant, keep: bool = False) -> Report:
     )
 
 
-def side_by_side(action: Callable[[Task], Report], tasks: Iterable[Task]) -> Iterator[Report]:
+def side_by_side[Task](action: Callable[[Task], Report], tasks: Iterable[Task]) -> Iterator[Report]:
     """The reports as they come, from as many tasks at once as there are processors."""
     # A YoWASP tool compiles itself when first called, and says so in the middle of a solver's answers.
     for tool, option in (("yosys", "-V"), ("boolector", "--version")):

@@ -28,7 +28,7 @@ class Unknown(ABC):
 
     @classmethod
     @abstractmethod
-    def any(cls, influences: Iterable[Any] = ()) -> "Unknown":
+    def any(cls, influences: Iterable[Any] = ()) -> Unknown:
         """A bit of which nothing is known, but that only these have a say in it."""
 
     @abstractmethod
@@ -62,11 +62,11 @@ class Polynomial(Unknown):
         self.terms, self.samples = terms, samples
 
     @classmethod
-    def any(cls, influences: Iterable[Any] = ()) -> "Polynomial":
+    def any(cls, influences: Iterable[Any] = ()) -> Polynomial:
         return cls(frozenset([object()]), getrandbits(64))
 
     @classmethod
-    def of(cls, bit: Any) -> "Polynomial":
+    def of(cls, bit: Any) -> Polynomial:
         return cls(frozenset([1] * bit), (1 << 64 * bit) - 1) if isinstance(bit, int) else bit
 
     def _and(self, other: Any) -> Any:
@@ -86,7 +86,7 @@ class Formula(Unknown):
         self.term = term
 
     @classmethod
-    def any(cls, influences: Iterable[Any] = ()) -> "Formula":
+    def any(cls, influences: Iterable[Any] = ()) -> Formula:
         return cls(z3.FreshConst(z3.BitVecSort(1), "unknown"))
 
     @classmethod
@@ -99,10 +99,10 @@ class Formula(Unknown):
         return z3.Concat(z3.BitVecVal(0, NUMBER_BITS - len(bits)), *map(cls.term_of, reversed(bits)))
 
     @classmethod
-    def split(cls, number: Any, width: int) -> list["Formula"]:
+    def split(cls, number: Any, width: int) -> list[Formula]:
         return [cls(z3.Extract(place, place, number)) for place in range(width)]
 
-    def _make(self, gate: Any, other: Any) -> "Formula":
+    def _make(self, gate: Any, other: Any) -> Formula:
         """z3's own operators spend most of their time checking sorts."""
         context = self.term.ctx
         return Formula(z3.BitVecRef(gate(context.ref(), self.term.ast, self.term_of(other).ast), context))
@@ -121,7 +121,7 @@ class Taint(Unknown):
     """Only whether a secret may have a say. At the start every bit is one."""
 
     @classmethod
-    def any(cls, influences: Iterable[Any] = ()) -> "Taint":
+    def any(cls, influences: Iterable[Any] = ()) -> Taint:
         influences = list(influences)
         return SECRET if SECRET in influences or not influences else PUBLIC
 
@@ -187,7 +187,7 @@ class Ram:
                 named = [[self.kind.any(influences) for _ in range(self.width)]]
             read += named[0]
         if writing and row is not None:
-            self.rows[row] = list(map(_choose, enables, self.rows[row], word))
+            self.rows[row] = list(map(_choose, enables, self.rows[row], word, strict=False))
         elif writing:
             self.rows = [[self.kind.any([bit, *write]) for bit in each] for each in self.rows]
         return zip(self.ports["RD_DATA"], read, strict=True)

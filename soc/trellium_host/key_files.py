@@ -103,7 +103,7 @@ def _decode(der: bytes, schema: Any) -> Any:
     """None if it is anything else."""
     try:
         value, rest = decoder.decode(der, schema)
-    except (PyAsn1Error, OverflowError):
+    except PyAsn1Error, OverflowError:
         return None
     return None if rest else value
 

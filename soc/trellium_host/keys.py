@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from trellium.isa.registers import Status
 
@@ -17,7 +17,7 @@ Kind = TypeVar("Kind", MlKem, MlDsa)
 
 
 @dataclass(frozen=True, repr=False)
-class Key(Generic[Kind]):
+class Key[Kind: (MlKem, MlDsa)]:
     """`private` is the seed, which is quicker to send, or else the expanded key. A public key has none."""
 
     scheme: Kind
@@ -67,7 +67,9 @@ def _checked_public_key(device: Device, scheme: MlKem | MlDsa, file: KeyFile) ->
     return public
 
 
-def load_key(device: Device, path: Path, family: type[Kind], private: bool = False) -> Key[Kind]:
+def load_key[Kind: (MlKem, MlDsa)](
+    device: Device, path: Path, family: type[Kind], private: bool = False
+) -> Key[Kind]:
     """Unless `private`, either half of a pair will do."""
     file = read_key_file(path)
     if file.scheme not in (names := family.names(device.profile)):

@@ -44,7 +44,7 @@ class ExtraEntry:
         return cls(**json.loads((folder / "entry.json").read_bytes()))
 
 
-def _entry(scheme: "Scheme", images: dict[str, Image]) -> ExtraEntry:
+def _entry(scheme: Scheme, images: dict[str, Image]) -> ExtraEntry:
     stated = partial(getattr, scheme.parameters)
     specs = (spec for image in images.values() for spec in image.buffers if spec.name != "message")
     lengths = stated("lengths", {spec.name: spec.length for spec in specs})
@@ -60,7 +60,7 @@ def _entry(scheme: "Scheme", images: dict[str, Image]) -> ExtraEntry:
     )
 
 
-def _write(name: str, scheme: "Scheme", images: dict[str, Image], folder: Path) -> None:
+def _write(name: str, scheme: Scheme, images: dict[str, Image], folder: Path) -> None:
     entry = _entry(scheme, images)
     lengths, draw_bytes, api = entry.lengths, entry.draw_bytes, entry.api
     (folder / "entry.json").write_text(json.dumps(asdict(entry)))
@@ -94,7 +94,7 @@ def is_file(name: str) -> bool:
     return name.lower().endswith(".py")
 
 
-def _own_scheme(path: Path, profile: Profile) -> tuple["Scheme", dict[str, Image]]:
+def _own_scheme(path: Path, profile: Profile) -> tuple[Scheme, dict[str, Image]]:
     from trellium.isa.table import ProgramError
     from trellium_programs.scheme import Scheme
 

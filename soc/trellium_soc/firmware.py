@@ -35,7 +35,7 @@ DIVISION_SOURCES = ("udivsi3.c", "umodsi3.c", "clzsi2.c")
 ZIG = (sys.executable, "-m", "ziglang")
 TARGET = ("-target", "riscv32-freestanding-none", "-fno-sanitize=all")
 CODE = (
-    "-std=c11",
+    "-std=c23",
     "-fomit-frame-pointer",
     "-fno-stack-protector",
     "-ffunction-sections",

@@ -26,6 +26,6 @@ class Layout:
         path.write_text(json.dumps(asdict(self), default=lambda memory: (memory.start, memory.stop)))
 
     @classmethod
-    def read(cls, path: Path) -> "Layout":
+    def read(cls, path: Path) -> Layout:
         fields = json.loads(path.read_bytes())
         return cls(**fields | {"memories": {name: range(*ends) for name, ends in fields["memories"].items()}})

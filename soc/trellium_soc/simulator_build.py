@@ -27,7 +27,7 @@ VERILATOR_OPTIONS = (
     "-fno-const-bit-op-tree",
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-COMBDLY", "--timescale", "1ns/1ps"),
     *("--output-split", "60000", "--output-split-cfuncs", "2000"),
-    *("-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"),
+    *("-CFLAGS", "-std=c++23 -fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"),
     *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_SLOW=-O0 OPT_GLOBAL=-O1"),
 )
 

@@ -68,7 +68,8 @@ def test_the_manual_s_example_runs(tmp_path, header, function):
     assert first_line_printed(tmp_path) == b"y\n"
 
 
-def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path):
+@pytest.mark.parametrize("standard", ["c23", "c11"])
+def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path, standard):
     (tmp_path / "trellium").mkdir()
     for name, text in library_headers().items():
         (tmp_path / name).write_text(text)
@@ -80,7 +81,7 @@ def test_gcc_compiles_the_library_with_the_manual_s_port(tmp_path):
     sources = [*(SOURCES / "src").glob("*.c"), programs / "programs.c", "wrappers.c"]
     includes = [f"-I{folder}" for folder in (tmp_path, programs, SOURCES / "include")]
     options = [
-        "-std=c11",
+        f"-std={standard}",
         "-pedantic",
         "-O2",
         "-ffreestanding",

@@ -55,7 +55,8 @@ def test_accumulated(device, kem, vectors):
 
     def outputs(operation, *arguments):
         return zip(
-            *(result.checked() for result in device.call_all(list(map(operation, *arguments)))), strict=True
+            *(result.checked() for result in device.call_all(list(map(operation, *arguments, strict=False)))),
+            strict=True,
         )
 
     eks, dks = outputs(kem.keygen, seeds)

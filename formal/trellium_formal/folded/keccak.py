@@ -24,24 +24,31 @@ class Lane:
     def __init__(self, bits: Sequence[Any]) -> None:
         self.bits = list(bits)
 
-    def _each(self, gate: Any, other: Any) -> "Lane":
+    def _each(self, gate: Any, other: Any) -> Lane:
         return Lane(
-            list(map(gate, self.bits, other.bits if isinstance(other, Lane) else bits_of(other, LANE_BITS)))
+            list(
+                map(
+                    gate,
+                    self.bits,
+                    other.bits if isinstance(other, Lane) else bits_of(other, LANE_BITS),
+                    strict=False,
+                )
+            )
         )
 
-    def __xor__(self, other: Any) -> "Lane":
+    def __xor__(self, other: Any) -> Lane:
         return self._each(xor, other)
 
-    def __and__(self, other: Any) -> "Lane":
+    def __and__(self, other: Any) -> Lane:
         return self._each(and_, other)
 
-    def __or__(self, other: Any) -> "Lane":
+    def __or__(self, other: Any) -> Lane:
         return self._each(or_, other)
 
-    def __lshift__(self, amount: int) -> "Lane":
+    def __lshift__(self, amount: int) -> Lane:
         return Lane(([0] * amount + self.bits)[:LANE_BITS])
 
-    def __rshift__(self, amount: int) -> "Lane":
+    def __rshift__(self, amount: int) -> Lane:
         return Lane(self.bits[amount:] + [0] * amount)
 
 

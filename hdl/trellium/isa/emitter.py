@@ -28,7 +28,7 @@ class Index:
     offset: int = 0
     rounds: int = 1
 
-    def __add__(self, amount: int) -> "Index":
+    def __add__(self, amount: int) -> Index:
         return replace(self, offset=self.offset + amount)
 
     __radd__ = __add__
@@ -47,7 +47,7 @@ def chunks(data: Bytes) -> list[Bytes]:
 class Attempt:
     """One round of a `retry` loop."""
 
-    def __init__(self, emitter: "Emitter", index: Index, again: Block) -> None:
+    def __init__(self, emitter: Emitter, index: Index, again: Block) -> None:
         self._emitter, self.index, self._again = emitter, index, again
         # With two flags, one check can run while the sequencer looks at the other.
         self._flags = cycle(emitter.attempt_flags)

@@ -70,7 +70,7 @@ class Bytes:
     def __len__(self) -> int:
         return self.length
 
-    def split(self, *lengths: int) -> list["Bytes"]:
+    def split(self, *lengths: int) -> list[Bytes]:
         """Consecutive pieces of these lengths, and then the rest, if there is any."""
         if sum(lengths) > self.length or min(lengths, default=1) < 1:
             raise ProgramError(f"{self.length} bytes cannot be split into {lengths}")
@@ -112,12 +112,12 @@ class Node:
     operands: dict[str, Any]
     extra: dict[str, Storage] = field(default_factory=dict)
     constant: bytes = b""
-    loop: list["Node"] = field(default_factory=list)
+    loop: list[Node] = field(default_factory=list)
     layout: RingLayout | None = None
     window: Window | None = None
 
     @property
-    def expansion(self) -> list["Node"]:
+    def expansion(self) -> list[Node]:
         """The instructions that it stands for."""
         return self.loop or ([Node("window", self.window.operands), self] if self.window else [self])
 

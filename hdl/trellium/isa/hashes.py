@@ -46,7 +46,7 @@ class Hash:
                 "absorb", {"sponge": self.message}, address=saved, length=len(saved), rate=LANES
             )
 
-    def absorb(self, *parts: Part) -> "Hash":
+    def absorb(self, *parts: Part) -> Hash:
         if self._closed:
             raise ProgramError("a hash cannot take more input once it has been read")
         for part in parts:

@@ -13,7 +13,7 @@ class Status(IntEnum):
 
     meaning: str
 
-    def __new__(cls, code: int, meaning: str = "") -> "Status":
+    def __new__(cls, code: int, meaning: str = "") -> Status:
         member = int.__new__(cls, code)
         member._value_ = code
         member.meaning = meaning

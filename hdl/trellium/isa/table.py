@@ -220,7 +220,7 @@ class Operation:
     writes: tuple[str, ...] = ()
     option: Option = Option.NONE
 
-    def within(self, options: Option) -> "Operation":
+    def within(self, options: Option) -> Operation:
         """Without the operands that need other options."""
         return replace(self, operands=tuple(x for x in self.operands if x.option in options))
 
@@ -399,7 +399,7 @@ class Instruction:
     word: int
 
     @classmethod
-    def of(cls, mnemonic: str, **values: int) -> "Instruction":
+    def of(cls, mnemonic: str, **values: int) -> Instruction:
         """Encodes an instruction. Operands that are left out are 0."""
         if mnemonic not in BY_MNEMONIC:
             raise ProgramError(f"there is no instruction {mnemonic!r}")

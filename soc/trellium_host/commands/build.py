@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(default_profile=None)
 
 
-def _shortfall(board: Board, product: "Product") -> str | None:
+def _shortfall(board: Board, product: Product) -> str | None:
     for name, used in product.used.items():
         if used > product.available[name]:
             return (
@@ -38,7 +38,7 @@ def _shortfall(board: Board, product: "Product") -> str | None:
     return None
 
 
-def _write(folder: Path, board: Board, profile: Profile, product: "Product", usable: bool) -> None:
+def _write(folder: Path, board: Board, profile: Profile, product: Product, usable: bool) -> None:
     for name, contents in product.files.items():
         if usable or name != product.bitstream:
             (folder / name).write_bytes(contents)

@@ -56,7 +56,7 @@ def _progress_options() -> dict[str, Any]:
     return {"console": console, "transient": True, "disable": not console.is_terminal}
 
 
-def with_progress(items: Sequence[Item], doing: str) -> Iterable[Item]:
+def with_progress[Item](items: Sequence[Item], doing: str) -> Iterable[Item]:
     return track(items, doing, **_progress_options())
 
 

@@ -21,7 +21,7 @@ NEED_A_ROOT = ("transform", "mult_psi", "mult_psi_inv")
 Choice = TypeVar("Choice")
 
 
-def choose(text: str, choices: Mapping[str, Choice]) -> Choice:
+def choose[Choice](text: str, choices: Mapping[str, Choice]) -> Choice:
     if text not in choices:
         raise ProgramError(f"{text!r} is none of {', '.join(choices)}")
     return choices[text]

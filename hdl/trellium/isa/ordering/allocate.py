@@ -27,7 +27,7 @@ class Life:
     start: int
     end: int
 
-    def meets(self, other: "Life", margin: int | None) -> bool:
+    def meets(self, other: Life, margin: int | None) -> bool:
         """Whether the two cannot share a place, or given a margin, had better not."""
         if self.first <= other.last and other.first <= self.last:
             return True

@@ -47,7 +47,7 @@ class Constraints:
         self.weights = {n: FIRST_BRANCH_WEIGHT * NEXT_BRANCH_WEIGHT**rank for rank, n in enumerate(branches)}
 
     @classmethod
-    def of(cls, blocks: list[Block]) -> list["Constraints"]:
+    def of(cls, blocks: list[Block]) -> list[Constraints]:
         used = [{s for node in block.nodes for s in node.reads() + node.writes()} for block in blocks]
         return [
             cls(block.nodes, set().union(*used[:place]), set().union(*used[place + 1 :]))

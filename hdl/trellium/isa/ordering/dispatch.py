@@ -37,7 +37,7 @@ class Lists(NamedTuple):
     items: Any
 
     @classmethod
-    def of(cls, lists: list[list[int]]) -> "Lists":
+    def of(cls, lists: list[list[int]]) -> Lists:
         starts = numpy.cumsum([0, *map(len, lists)], dtype=numpy.int32)
         return cls(starts, numpy.array([item for items in lists for item in items], numpy.int32))
 

@@ -23,7 +23,7 @@ class Draft:
     places: dict[Storage, int]
 
     @classmethod
-    def of(cls, blocks: list[Block], orders: list[list[Booking]]) -> "Draft":
+    def of(cls, blocks: list[Block], orders: list[list[Booking]]) -> Draft:
         """The blocks one after another, with no places."""
         bookings: list[Booking] = []
         starts, time = {}, 0
@@ -35,7 +35,7 @@ class Draft:
         return cls(bookings, starts, {})
 
     @classmethod
-    def unordered(cls, blocks: list[Block]) -> "Draft":
+    def unordered(cls, blocks: list[Block]) -> Draft:
         """As the source has it."""
         return cls.of(blocks, [list(map(Booking, block.nodes)) for block in blocks])
 

@@ -27,7 +27,7 @@ Addend = Poly | Callable[[], Poly] | None
 class SmallFactor:
     """The polynomial u that the convolver holds. It lasts until the next one, or a loop's edge."""
 
-    program: "Convolution"
+    program: Convolution
     terms: int | None
     block: Block
 

@@ -22,22 +22,22 @@ class Poly:
     """A polynomial in the core, or a slice of one. `+` and `-` are the ring's, or add an integer to each
     coefficient, and `*` is by an integer."""
 
-    program: "Arithmetic"
+    program: Arithmetic
     slot: Slot
     start: int
     length: int
 
-    def __add__(self, other: "Poly | int") -> "Poly":
+    def __add__(self, other: Poly | int) -> Poly:
         if isinstance(other, int):
             return self.program.offset(self, other)
         return self.program.scale(other, 1, plus=self)
 
-    def __sub__(self, other: "Poly | int") -> "Poly":
+    def __sub__(self, other: Poly | int) -> Poly:
         if isinstance(other, int):
             return self + -other
         return self.program.scale(other, 1, plus=self, accumulate=Accumulate.SUBTRACT)
 
-    def __mul__(self, factor: int) -> "Poly":
+    def __mul__(self, factor: int) -> Poly:
         return self.program.scale(self, factor)
 
     __rmul__ = __mul__
@@ -45,7 +45,7 @@ class Poly:
     def __len__(self) -> int:
         return self.length
 
-    def __getitem__(self, part: slice) -> "Poly":
+    def __getitem__(self, part: slice) -> Poly:
         """These coefficients themselves, and no copy."""
         places = range(self.start, self.start + self.length)[part]
         if (
@@ -55,7 +55,7 @@ class Poly:
             raise ProgramError(f"a slice starts and ends at multiples of {GROUP}, not as in {part}")
         return replace(self, start=places.start, length=len(places))
 
-    def pieces(self, length: int) -> list["Poly"]:
+    def pieces(self, length: int) -> list[Poly]:
         return [self[start : start + length] for start in range(0, self.length, length)]
 
 
