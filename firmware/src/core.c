@@ -52,12 +52,22 @@ trellium_status trellium_refuse(trellium_status status, trellium_buffer input, t
     return trellium_fail(status, &shape, (const trellium_buffer[]){input, output});
 }
 
-trellium_status trellium_start(const trellium_program *program, const trellium_buffer *buffers) {
+static unsigned outputs_of(const trellium_program *program) {
     unsigned outputs = 0;
     for (size_t i = 0; i < program->buffer_count; i++) {
         outputs |= (unsigned)is_output(program, i) << i;
     }
-    return launch(program, buffers, program->buffer_count, outputs, ANY_BUFFER);
+    return outputs;
+}
+
+__attribute__((noinline)) trellium_status trellium_check(const trellium_program *program,
+                                                         const trellium_buffer *buffers) {
+    return check(program, buffers, program->buffer_count, outputs_of(program), ANY_BUFFER);
+}
+
+trellium_status trellium_start(const trellium_program *program, const trellium_buffer *buffers) {
+    return launch_if(trellium_check(program, buffers), program, buffers, program->buffer_count,
+                     outputs_of(program));
 }
 
 trellium_status trellium_draw_seed_at(size_t start, size_t length) {

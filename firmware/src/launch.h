@@ -132,11 +132,12 @@ ALWAYS_INLINE void copy_buffers(trellium_buffer *to, const trellium_buffer *from
     }
 }
 
-/* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes,
- * and `streamed` for each one that may be streamed. */
-ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trellium_buffer *buffers,
-                                     size_t count, unsigned outputs, unsigned streamed) {
-    trellium_status status = check(program, buffers, count, outputs, streamed);
+/* `check`, out of line, for any buffers that `program` may have. */
+trellium_status trellium_check(const trellium_program *program, const trellium_buffer *buffers);
+
+/* Starts the core if `status`, that of the check, allows. */
+ALWAYS_INLINE trellium_status launch_if(trellium_status status, const trellium_program *program,
+                                        const trellium_buffer *buffers, size_t count, unsigned outputs) {
     if (RARELY(status != TRELLIUM_OK)) {
         /* Passing a copy lets the compiler keep the caller's array in registers. */
         trellium_buffer copy[TRELLIUM_BUFFERS - 1];
@@ -157,6 +158,13 @@ ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trel
     copy_buffers(trellium_operation.buffers, buffers, count);
     trellium_operation.program = program;
     return TRELLIUM_OK;
+}
+
+/* trellium_start, for a program with `count` buffers. `outputs` has a bit for each one that it writes,
+ * and `streamed` for each one that may be streamed. */
+ALWAYS_INLINE trellium_status launch(const trellium_program *program, const trellium_buffer *buffers,
+                                     size_t count, unsigned outputs, unsigned streamed) {
+    return launch_if(check(program, buffers, count, outputs, streamed), program, buffers, count, outputs);
 }
 
 /* Launches a program whose buffers are the array `buffers`: first its inputs, then `outputs` outputs. */

@@ -13,7 +13,7 @@ enum {
     SK_BYTES = TERMS_BYTES + MESSAGE_BYTES + 1,
     CT_BYTES = ROUNDED_BYTES + HASH_BYTES,
     A_BYTES = 2 * N,
-    NOISE_BYTES = 8 * N,
+    NOISE_BYTES = 4 * N,
     WORK_BYTES = A_BYTES + NOISE_BYTES,
     SEED_BYTES = WORK_BYTES + MESSAGE_BYTES + 24 * POSITION_DRAW_BYTES,
     /* They give 240 draws for r, which fall short with a probability below 2^-128. */
@@ -29,11 +29,6 @@ enum {
             __VA_ARGS__                                                                                      \
         }                                                                                                    \
     }
-
-static trellium_status check_call(const trellium_program *shape, const trellium_buffer *buffers,
-                                  size_t inputs) {
-    return check(shape, buffers, shape->buffer_count, ~0u << inputs, 0);
-}
 
 static trellium_status end_call(trellium_status status, const trellium_program *shape,
                                 const trellium_buffer *buffers) {
@@ -119,7 +114,7 @@ static trellium_status keygen(const trellium_rlizard *set, trellium_buffer *seed
                               const trellium_buffer buffers[4]) {
     const trellium_program shape = SHAPE(set->make_key, 4, seed ? SEED_BYTES : 0, OUTPUT(PK_BYTES),
                                          OUTPUT(SK_BYTES), OUTPUT(WORK_BYTES));
-    trellium_status status = check_call(&shape, buffers, 1);
+    trellium_status status = trellium_check(&shape, buffers);
     if (status == TRELLIUM_OK) {
         uint8_t *sk = (uint8_t *)buffers[2].data, *a = (uint8_t *)buffers[3].data, *noise = a + A_BYTES;
         term_list s = {0};
@@ -127,8 +122,8 @@ static trellium_status keygen(const trellium_rlizard *set, trellium_buffer *seed
         THEN(status, draw_s(seed, &s));
         THEN(status, draw(seed, sk + TERMS_BYTES, MESSAGE_BYTES));
         THEN(status, draw(seed, noise, NOISE_BYTES));
-        THEN(status, RUN(set->make_key, {a, A_BYTES}, {s.terms, TERMS_BYTES},
-                         {noise, NOISE_BYTES / 2 + HASH_BYTES}, buffers[1]));
+        THEN(status,
+             RUN(set->make_key, {a, A_BYTES}, {s.terms, TERMS_BYTES}, {noise, NOISE_BYTES}, buffers[1]));
         if (status == TRELLIUM_OK) {
             sk[SK_BYTES - 1] = write_sorted(&s, sk);
         }
@@ -157,7 +152,7 @@ static trellium_status encaps(const trellium_rlizard *set, trellium_buffer *coin
     const trellium_program shape =
         SHAPE(set->encrypt, 4, PK_BYTES, coins ? MESSAGE_BYTES : 0, OUTPUT(CT_BYTES), OUTPUT(HASH_BYTES));
     uint8_t delta[MESSAGE_BYTES];
-    trellium_status status = check_call(&shape, buffers, 2);
+    trellium_status status = trellium_check(&shape, buffers);
     THEN(status, draw(coins, delta, sizeof delta));
     THEN(status, encrypt(set, buffers[0].data, delta, delta, (uint8_t *)buffers[2].data));
     if (status == TRELLIUM_OK) {
@@ -217,7 +212,7 @@ trellium_status trellium_rlizard_decaps(const trellium_rlizard *set, const uint8
         {sk, sk_length}, {pk, pk_length}, {ct, ct_length}, {ss, ss_length}, {work, work_length}};
     const trellium_program shape =
         SHAPE(set->decrypt, 5, SK_BYTES, PK_BYTES, CT_BYTES, OUTPUT(HASH_BYTES), OUTPUT(WORK_BYTES));
-    trellium_status status = check_call(&shape, buffers, 3);
+    trellium_status status = trellium_check(&shape, buffers);
     if (status == TRELLIUM_OK) {
         decapsulation *d = (decapsulation *)work;
         __builtin_memcpy(d->ct, ct, CT_BYTES);

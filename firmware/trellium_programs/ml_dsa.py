@@ -5,7 +5,7 @@ The standard's M' is the streamed inputs `prefix`, `context` and `message`, one 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 from trellium.isa.builder import Bytes, Flag, Input, Nonce, Poly, Program
 from trellium.isa.registers import Status
@@ -109,7 +109,6 @@ class TransformedKey(NamedTuple):
 
 
 # What a signature keeps of its challenge.
-Kept = TypeVar("Kept")
 
 
 def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]:

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TypeVar
 
 import trellium
 from trellium_soc.cache import cache_root
@@ -21,8 +20,6 @@ from trellium_soc.tools import run_tool
 from .mutants import Mutant
 from .proof import Proof, Verdict
 from .worker import VERDICT
-
-Task = TypeVar("Task")
 
 
 @dataclass(frozen=True)

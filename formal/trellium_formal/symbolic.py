@@ -187,7 +187,7 @@ class Ram:
                 named = [[self.kind.any(influences) for _ in range(self.width)]]
             read += named[0]
         if writing and row is not None:
-            self.rows[row] = list(map(_choose, enables, self.rows[row], word, strict=False))
+            self.rows[row] = list(map(_choose, enables, self.rows[row], word, strict=True))
         elif writing:
             self.rows = [[self.kind.any([bit, *write]) for bit in each] for each in self.rows]
         return zip(self.ports["RD_DATA"], read, strict=True)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from trellium.isa.registers import Status
 
@@ -12,8 +11,6 @@ from .errors import InputError
 from .key_files import KeyFile, read_key_file
 from .ml_dsa import MlDsa
 from .ml_kem import MlKem
-
-Kind = TypeVar("Kind", MlKem, MlDsa)
 
 
 @dataclass(frozen=True, repr=False)

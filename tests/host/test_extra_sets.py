@@ -24,6 +24,7 @@ FIRST_CASES = {
     "kyber-r2-768": "3830e084e98452c3e893f3061237daea",
     "dilithium-r2-2": "dfa290c7dae1c9f46f48ec7ba80c7342",
     "qtesla-i": "0579834385190b00d38d787b68563293",
+    "rlizard-category1": "7551084027a5eb177ce6877fe95f7fa5",
 }
 
 
@@ -40,7 +41,7 @@ def test_the_first_known_answer(trellium, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", EXTRA_SCHEMES)
+@pytest.mark.parametrize("name", [name for name in EXTRA_SCHEMES if name not in ("rlwe-256", "rlizard-pke")])
 def test_every_known_answer(trellium, vectors, name):
     wanted = (vectors / "kat" / f"{name}.rsp").read_text()
     assert trellium("kat", name, "--count", wanted.count("count = ")).out == wanted

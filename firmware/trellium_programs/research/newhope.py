@@ -86,7 +86,7 @@ def ring_lwe_sample(p: Program, seed: Bytes, s: Poly, e: Poly) -> list[Bytes]:
 
 def product(p: Program, left: list[Poly], right: list[Poly]) -> Poly:
     """Of two transforms. The scheme's noise stands in the ring's mirrored order, but its messages do not."""
-    return p.reverse_order(p.intt(p.join(list(map(p.multiply, left, right, strict=False)))))
+    return p.reverse_order(p.intt(p.join(list(map(p.multiply, left, right, strict=True)))))
 
 
 def encrypt(p: Program, pk: list[Bytes], m: Bytes, coins: Bytes) -> list[Bytes]:

@@ -12,7 +12,7 @@ from .rlizard import LOG_Q, MESSAGE_BYTES, PRECISION, ROUNDED_BYTES, SEED_BYTES,
 WORD_BITS = 16
 SPARE_BITS, POLY_BYTES = WORD_BITS - LOG_Q, N * WORD_BITS // 8
 # Its draws for a key, in turn. That for the positions is repeated.
-A_DRAW, POSITIONS_DRAW, T_DRAW, NOISE_DRAW = POLY_BYTES, 32, MESSAGE_BYTES, 4 * POLY_BYTES
+A_DRAW, POSITIONS_DRAW, T_DRAW, NOISE_DRAW = POLY_BYTES, 32, MESSAGE_BYTES, 2 * POLY_BYTES
 POSITION_DRAWS = range(16, 25)
 
 
@@ -39,17 +39,18 @@ PARAMETER_SETS = {"rlizard-category1": Parameters()}
 
 
 def make_key(p: Program, params: Parameters) -> None:
-    """The noise's draw is longer than the reference needs, and the next bytes seed the masks."""
+    """The noise's draw is fresh and secret, so its start also seeds the masks."""
     rlizard.use_modulus(p, LOG_Q)
     drawn, terms = p.input("a", A_DRAW).read(), p.input("terms", TERMS_BYTES).read()
-    noise, pk = p.input("noise", 2 * POLY_BYTES + SEED_BYTES), p.output("pk", 2 * POLY_BYTES)
+    noise, pk = p.input("noise", NOISE_DRAW).read(), p.output("pk", 2 * POLY_BYTES)
     with p.modulo(1 << WORD_BITS):
         a = p.bits(p.decode(drawn, WORD_BITS), 0, LOG_Q)
-        (numbers,), (signs,) = p.deal([p.decode(noise.read(POLY_BYTES), WORD_BITS) for _ in range(2)], 2)
+        (numbers,), (signs,) = p.deal([p.decode(part, WORD_BITS) for part in noise.split(POLY_BYTES)], 2)
         thresholds = [entry + 1 for entry in rlizard.TABLE]
         magnitudes = p.count_reached([p.bits(numbers, 0, PRECISION)], PRECISION, thresholds)
         e = p.with_signs(magnitudes, p.bits(signs, 0, 1)) * -1
-    b = p.sparse_factor(terms, rlizard.prf(p, noise.read(), rlizard.ENCRYPTION_MASKS)).times(a, plus=e)
+    masks = rlizard.prf(p, noise.split(SEED_BYTES)[0], rlizard.ENCRYPTION_MASKS)
+    b = p.sparse_factor(terms, masks).times(a, plus=e)
     with p.modulo(1 << WORD_BITS):
         pk.write(*(p.encode_big_endian(f * (1 << SPARE_BITS), WORD_BITS) for f in (a, b)))
 

@@ -1,8 +1,8 @@
 """The convolver's two modes are the specification's convolution, for every n and every weight.
 
-Coefficient x of u * v is the sum, over the terms or over v's coefficients, of u_i v_j with i + j = x modulo n,
-negated in X^n + 1 where i + j wraps round. `Scanning` shows that each step comes once in each pass. The proofs
-of the modes follow any one x: each of its products has one step, where they add it to a total of their own.
+Coefficient x of u * v is the sum of u_i v_j over i + j = x modulo n, negated in X^n + 1 where i + j wraps
+round. `Scanning` shows that each step comes once in each pass. The proofs of the modes follow any one x: each
+of its products has one step, where they add it to a total of their own.
 """
 
 from collections.abc import Iterator
@@ -122,22 +122,22 @@ class Sparse(DesignHarness):
         wait = sparse.WORD_LATENCY - READ_LATENCY
         coefficient = pick(cut(dut.word, design.factor_bits), self.past(source[: design.log_ways], wait))
         negative = self.past(dut.term[0] ^ ((x < position) & ~order.cyclic), wait + 1)
-        coefficient, adding = self.past(coefficient), self.past(own, wait + 1)
+        mask = pick(cut(dut.random[: design.mask_bits], bits), lane)
+        addends = [self.past(value[:bits]) for value in (coefficient, coefficient + mask, mask)]
 
-        # The total starts with the pass before x's own, or with that if nothing spills.
-        now, total = self.past(step, sparse.LATENCY - 1), Signal(bits)
-        opens = now.marks.valid & now.marks.first & (now.outer == word - (ways > 1))
-        base = gate(~opens, total)
-        m.d.sync += total.eq(Mux(adding, Mux(negative, base - coefficient, base + coefficient), base))
+        # The totals start with the pass before x's own.
+        now, adding = self.past(step, sparse.LATENCY - 1), self.past(own, wait + 1)
+        opens = now.marks.valid & now.marks.first & (now.outer == word - 1)
+        total, *shares = totals = [Signal(bits) for _ in addends]
+        for each, addend in zip(totals, addends, strict=True):
+            base = gate(~opens, each)
+            m.d.sync += each.eq(Mux(adding, Mux(negative, base - addend, base + addend), base))
+        self.check("the masks cancel", (shares[0] - shares[1])[:bits] == total)
         then = self.past(now)
-        for k in range(ways):
-            for name, early in (("own", 0), ("spill", 1))[: 1 + (k < ways - 1)]:
-                masked, *mask = (share[name][k] for share in dut.shares)
-                with m.If(then.marks.valid & (then.outer == word - early) & (lane == k)):
-                    self.check("the shares differ by the total", masked == (total + sum(mask))[:bits])
-        if ways > 1:
-            with m.If(then.marks.valid & (then.outer == word - 1) & (lane == ways - 1)):
-                self.check("nothing spills into the last lane", total == 0)
+        for name, early in (("own", 0), ("spill", 1)):
+            with m.If(then.marks.valid & (then.outer == word - early)):
+                for held, share in zip(dut.shares, shares, strict=True):
+                    self.check("a share so far", pick([*held[name][: ways - early], Const(0)], lane) == share)
         self.check("a pass closes", dut.closed == then.marks.closes)
         with m.If(self.past(dut.closed & (then.outer == word))):
             self.check("a sum is the specification's", pick(list(dut.sums), lane) == self.past(total))

@@ -103,7 +103,7 @@ class Draining(DesignHarness):
 
 
 class Joining(DesignHarness):
-    """Each block is a stub, and has what its own proof assumes. Just the words that do not fit are refused."""
+    """Each block is a stub, and has what its own proof assumes. Just the words too large are refused."""
 
     depth = READ_LATENCY + 1
     reach = depth + 1
@@ -281,18 +281,17 @@ class Hosting(ProfileHarness):
 class Reduction(Harness):
     """Each stage takes off q times its power of two, or nothing, and leaves less than that."""
 
-    incremental = False
-
     def state(self, m: Module) -> None:
         for p in STANDALONE.values():
             dut = Reducer(p.q, p.design.sum_bits)
             first, *rests = self.add(dut).registers("rest")
-            self.depth = self.reach = max(self.depth, dut.latency + 2)
+            self.reach = max(self.reach, dut.latency + 2)
             self.assume(dut.addend < p.q)
             total = dut.total + dut.addend + dut.offset
             self.check("the offset is a multiple of q", Const(dut.offset % p.q == 0))
             with m.If(self.since_reset(1)):
                 self.check("the sum", first == self.past(total if rests else total & p.q - 1))
+                self.check("the sum", first < p.q << len(rests))
             for stage, (before, rest) in enumerate(zip([first, *rests], rests, strict=False), 1):
                 step, was = p.q << len(rests) - stage, self.past(before)
                 with m.If(self.since_reset(stage + 1)):

@@ -443,7 +443,7 @@ class Machine:
         self._multiply(i, terms, repeat(self._factor(i, 1)))
 
     def _do_dot(self, i: Any) -> None:
-        self.total = (self.total + sum(map(mul, self._read_a(i), self._read(i.c), strict=False))) % self.q
+        self.total = (self.total + sum(map(mul, self._read_a(i), self._read(i.c), strict=True))) % self.q
         if not i.keep:
             self.scalars[i.register], self.total = self.total, 0
 

@@ -100,9 +100,9 @@ class RowDatapath(wiring.Component):
                 butterfly.modulus.narrow.eq(local_narrow),
                 butterfly.control.eq(routing.control),
                 butterfly.buckets.eq(constant),
-                butterfly.u.eq(Cat(map(gate, keep_u.word_select(lane, 2), halves(u), strict=False))),
+                butterfly.u.eq(Cat(map(gate, keep_u.word_select(lane, 2), halves(u), strict=True))),
                 butterfly.v.eq(Mux(v_is_one, one, v)),
-                butterfly.w.eq(Cat(map(gate, keep_w.word_select(lane, 2), halves(w), strict=False))),
+                butterfly.w.eq(Cat(map(gate, keep_w.word_select(lane, 2), halves(w), strict=True))),
             ]
 
         sums = [butterfly.y0 for butterfly in self.butterflies]
@@ -129,7 +129,7 @@ class RowDatapath(wiring.Component):
         """A butterfly gives both c + a and c - a, and the comparison has all its latency to choose."""
         comparing, threshold = (carry(m, self.routing[name], 2, name) for name in ("compare", "constant"))
         reached = Cat(comparing & (carry(m, word, name="compared") >= threshold) for word in words)
-        return list(map(Mux, carry(m, reached, self.LATENCY - 1, "reached"), differences, sums, strict=False))
+        return list(map(Mux, carry(m, reached, self.LATENCY - 1, "reached"), differences, sums, strict=True))
 
     def _limit(self, m: Module, sums: list[Value], differences: list[Value]) -> None:
         early, wait = self.routing, self.LATENCY + 1

@@ -76,7 +76,7 @@ def _agrees(ours: Any, theirs: Any) -> bool:
         case dict(), dict():
             return all(_agrees(value, theirs.get(name)) for name, value in ours.items())
         case list(), list():
-            return len(ours) == len(theirs) and all(map(_agrees, ours, theirs, strict=False))
+            return len(ours) == len(theirs) and all(map(_agrees, ours, theirs, strict=True))
     return str(ours).upper() == str(theirs).upper()
 
 

@@ -5,14 +5,12 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from rich import box
 from rich.console import Console
 from rich.progress import track, wrap_file
 from rich.table import Table
-
-Item = TypeVar("Item")
 
 
 def count_up_to(limit: int, least: int = 1) -> Callable[[str], int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TypeVar
 
 from ...spec.codec import fields
 from ...spec.ntt import CyclicRing, root_of_unity
@@ -17,8 +16,6 @@ SEED_BYTES = 32
 COUNTER_BITS = 16
 POLYNOMIAL_NAMES = ("poly", "poly_dst", "poly_src", "other", "source")
 NEED_A_ROOT = ("transform", "mult_psi", "mult_psi_inv")
-
-Choice = TypeVar("Choice")
 
 
 def choose[Choice](text: str, choices: Mapping[str, Choice]) -> Choice:
