@@ -363,7 +363,7 @@ class RandomProgram:
         self.feed(*((Feed.TERMS, log_n + 1) if sparse else (Feed.SMALL, 5, r.randint(1, 32))))
         self.feed(Feed.FACTOR, 13)
         self.windows = windows
-        self.lanes("convolve", sparse=sparse, cyclic=r.randrange(2), value=r.randint(GROUP, 64))
+        self.lanes("convolve", sparse=sparse, cyclic=r.randrange(2), value=r.randrange(GROUP, 64))
         self.multiply()
         for _ in range(r.randint(1, 2)):
             operands = {name: x for name, x in self.elementwise().items() if name != "a"}

@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..isa.profile import MAX_LOG_N
-from ..isa.table import DRAW_BYTES, DRAWS, LOG_N, STREAM_BITS, STREAM_BYTES, TERM_BYTES, Sign
+from ..isa.table import DRAW_BYTES, DRAWS, LOG_N, STREAM_BITS, STREAM_BYTES, Sign
 from ..job import INSTRUCTION
 from ..memory.scratch import SCRATCH_READ, SCRATCH_WRITE
 from ..pipeline import delay, low_bits
@@ -105,7 +105,7 @@ class Placer(wiring.Component):
                 m.next = "draw"
                 with m.If(access.byte == FREE):
                     command(access.put, position, minus << 1)
-                    m.d.sync += [count.eq(count + 1), entry.eq(n + STREAM_BYTES + TERM_BYTES * count)]
+                    m.d.sync += [count.eq(count + 1), entry.eq((n | STREAM_BYTES) + (count << 1))]
                     with m.If(i.listed):
                         m.next = "low term"
             with m.State("low term"):

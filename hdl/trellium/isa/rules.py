@@ -27,7 +27,6 @@ from .table import (
     REJECTING_MAPS,
     ROWS,
     STREAM_BYTES,
-    TERM_BYTES,
     THREAD,
     WEIGHT,
     WIDTH,
@@ -82,11 +81,6 @@ def window_words(i: Any, groups: Any) -> Any:
     return sum((i.width >> bit & 1) * groups << bit for bit in range(WIDTH.width)) >> 2
 
 
-def listed_words(operation: Operation, i: Any) -> Any:
-    terms = i.value & (1 << MAX_LOG_N) - 1
-    return i.listed * (TERM_BYTES * terms + STREAM_BYTES - 1 >> 3) if LISTED in operation.operands else 0
-
-
 def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
     """How many 8-byte words the instruction moves, apart from rejected ones."""
     if LENGTH in operation.operands:
@@ -94,7 +88,10 @@ def stream_words(operation: Operation, i: Any, log_n: Any) -> Any:
     if WIDTH in operation.operands:
         return (i.width << log_n) >> 6
     if operation.mnemonic == "place":
-        return (1 << log_n >> 3) + 1 + listed_words(operation, i)
+        if LISTED not in operation.operands:
+            return (1 << log_n >> 3) + 1
+        # The count has a word, and a list has one more than its terms fill.
+        return ((1 << log_n >> 3) | 1 << i.listed) + i.listed * ((i.value & (1 << MAX_LOG_N) - 1) >> 2)
     if WEIGHT in operation.operands:
         return (ARRAY_BYTES + LIST_BYTES * (ROWS in operation.operands)) // STREAM_BYTES
     return 0
@@ -259,8 +256,8 @@ def option_faults(operation: Operation, i: Any, context: Context, profile: Profi
         case "feed":
             found["it needs a flag"] = i.flag == 0
         case "convolve":
-            found[f"there are from {GROUP} to n terms"] = i.sparse & (
-                (i.value < GROUP) | (i.value > 1 << context.log_n)
+            found[f"there are from {GROUP} to n - 1 terms"] = i.sparse & (
+                ((i.value & -GROUP) == 0) | ((i.value >> context.log_n) != 0)
             )
         case "place":
             found["no ring is set"] = context.log_n == 0

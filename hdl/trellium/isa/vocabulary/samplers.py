@@ -1,6 +1,7 @@
 """Polynomials drawn from a hash, or from its bytes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, reduce
 from operator import add
 
@@ -93,7 +94,7 @@ class Samplers(Codecs):
         """Each step is a source, the weight to reach, the sign, and the most draws. The result has the array,
         the count, and any terms."""
         self._require_wide("a ternary polynomial")
-        room = self.new_bytes(self.n + STREAM_BYTES + TERM_BYTES * terms)
+        room = self.new_bytes(self.n + STREAM_BYTES + (TERM_BYTES * terms + 1 if terms else 0))
         for number, (source, weight, sign, draws) in enumerate(steps):
             if not (0 <= weight < self.n and self.q > 2 and 0 <= draws < 1 << DRAWS.width):
                 raise ProgramError(f"cannot give {weight} of {self.n} coefficients a sign, modulo {self.q}")
@@ -110,9 +111,8 @@ class Samplers(Codecs):
 
     def terms(self, source: Hash, weight: int, *, declassify: bool = False) -> Bytes:
         """`fixed_weight` as a list for `sparse_factor`."""
-        return self._draw([(source, weight, Sign.DRAWN, 0)], declassify, weight).split(self.n + STREAM_BYTES)[
-            -1
-        ]
+        room = self._draw([(source, weight, Sign.DRAWN, 0)], declassify, weight)
+        return replace(room, offset=self.n + STREAM_BYTES, length=TERM_BYTES * weight)
 
     def fixed_weight(self, *sources: Hash, weight: int, declassify: bool = False) -> Poly:
         """`weight` coefficients are 1 or -1, at random. Each source but the last gives at most one block."""
