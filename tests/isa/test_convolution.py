@@ -1,5 +1,7 @@
 """Products with no transform, through the builder, on the model and on the RTL."""
 
+import re
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -13,6 +15,8 @@ from trellium.isa.table import ProgramError
 from trellium.spec.codec import byte_encode, fields
 from trellium.spec.convolution import convolve, from_terms
 from trellium.spec.ntt import Ring
+from trellium_programs import EXTRA_SCHEMES
+from trellium_programs.research import rlwe
 
 
 def product_program(q, n, weight=None, cyclic=False):
@@ -122,3 +126,47 @@ def test_it_needs_the_option():
     p.output("g", 32).write(p.encode(p.small_factor(f).times(f), 1))
     with pytest.raises(ProgramError, match="lacks the option CONVOLVER"):
         p.build()
+
+
+class Transformed:
+    """A small factor's stand-in, in a ring that has a transform."""
+
+    def __init__(self, p, u):
+        self.p, self.u = p, p.ntt(u)
+
+    def times(self, v, plus):
+        return self.p.intt(self.p.multiply(self.p.ntt(v), self.u)) + plus()
+
+
+def test_the_manual_has_the_cost_of_the_transform_s_route(monkeypatch):
+    def exchange():
+        values, cycles = {"seed": bytes(32), "coins": bytes(range(64))}, []
+        for operation in scheme.operations:
+            result = bench_for(FLEX).run(scheme.build(operation, FLEX), values)
+            values |= result.outputs
+            cycles.append(result.cycles)
+        return values, cycles
+
+    scheme = EXTRA_SCHEMES["rlwe-256"]
+    direct, _ = exchange()
+    monkeypatch.setattr(rlwe, "RING", Ring(7681, 256, 62))
+    monkeypatch.setattr(Program, "small_factor", lambda p, u: Transformed(p, u))
+    values, cycles = exchange()
+    assert values == direct
+
+    # RLizard's sums are below this prime's half, so its product there is exact.
+    p, q = Program(FLEX), 520_193
+    p.use_ring(Ring(q, 1024, next(z for z in range(q) if pow(z, 1024, q) == q - 1)))
+    u = p.decode_centred(p.input("u", 256).read(), 2, 1)
+    v, w = (p.decode(p.input(name, 1280).read(), 10) for name in "vw")
+    p.output("f", 1280).write(p.encode(Transformed(p, u).times(v, lambda: w + (1 << 17)), 10))
+    terms, f = range(0, 2048, 15)[:128], Random(1).choices(range(1024), k=1024)
+    inputs = {"u": byte_encode([1 - x for x in from_terms(terms, 1024)], 2), "v": byte_encode(f, 10)}
+    result = bench_for(FLEX).run(p.build(), inputs | {"w": inputs["v"]})
+    product = convolve(from_terms(terms, 1024), f)
+    assert result.outputs["f"] == byte_encode([x + y for x, y in zip(product, f, strict=True)], 10)
+
+    manual = (Path(__file__).parents[2] / "docs" / "convolver.md").read_text()
+    (row,) = (line for line in manual.splitlines() if line.startswith("| By transforms"))
+    stated = [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", row)]
+    assert stated == pytest.approx([*cycles, result.cycles], rel=0.02)
