@@ -184,7 +184,7 @@ class Dense(DesignHarness):
         step = self.ideal_scan(order, self.free())
         m.d.comb += [dut.order.eq(order), dut.step.eq(step)]
 
-        lows, highs, wait = [], [], dense.OPERAND_LATENCY
+        lows, highs, wait = list[Any](), list[Any](), dense.OPERAND_LATENCY
         for lane, (product, factor) in enumerate(
             zip(products, cut(dut.word, design.factor_bits), strict=True)
         ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..graph import Block, Bytes, Flag, Storage
 from ..hashes import Hash
@@ -110,7 +111,7 @@ class Convolution(Samplers):
 
     def _sums(self, plus: Poly | None) -> Poly:
         self._whole("a convolution", *[plus] if plus else [])
-        added = {"c": self.reduce(plus), "accumulate": Accumulate.ADD} if plus else {}
+        added: dict[str, Any] = {"c": self.reduce(plus), "accumulate": Accumulate.ADD} if plus else {}
         self._on("collect", None, extra=self._convolver, d=(low := self._room()), **added)
         if (1 << WORD_BITS) % self.q == 0:
             return low
