@@ -128,7 +128,7 @@ MUTANTS = [
     Mutant("write-after-read-allowed", "flex-footprints", "control/scoreboard",
            "new.written | old.written", "old.written"),
     Mutant("flag-tested-while-it-is-set", "flex-footprints", "control/scoreboard",
-           "~(mine.written & theirs.written)", "~(mine.written | theirs.written)"),
+           "(mine.written & theirs.written)", "(mine.written | theirs.written)"),
     Mutant("one-sponge-taken-for-the-other", "fast-footprints", "control/scoreboard",
            "new.channel == old.channel", "new.channel != old.channel"),
     Mutant("scratch-range-one-short", "flex-footprints", "control/decoder",

@@ -114,6 +114,6 @@ def test_the_model_writes_only_what_the_effects_say(monkeypatch):
     monkeypatch.setattr(Watched, "changed", set(), raising=False)
     for seed, narrow in enumerate((False, True, False)):
         random = Random(seed)
-        image = RandomProgram(random, FLEX, 3329, 64, narrow).image(100)
+        image = RandomProgram(random, FLEX, 3329 if narrow else 7681, 64, narrow).image(100)
         assert not model.run(image, random_input(random)).status
     assert Watched.changed == {"word", "slot", "flag", "scalar", "table", "total", "convolver"}

@@ -97,8 +97,8 @@ class ScalarAlu(wiring.Component):
                     m.d.comb += result.eq(value)
         multiplying = operator == Operator.MULTIPLY
         m.d.comb += [product.x.eq(x), product.y.eq(y)]
-        result = carry(m, result, product.LATENCY - 1, "result")
-        result = Mux(carry(m, multiplying, product.LATENCY, "multiplying"), product.result, result)
+        result = carry(m, result, LowProduct.LATENCY - 1, "result")
+        result = Mux(carry(m, multiplying, LowProduct.LATENCY, "multiplying"), product.result, result)
         m.d.comb += self.result.eq(carry(m, result, name="result"))
         return m
 
