@@ -295,7 +295,7 @@ class RandomProgram:
 
     def place_signs(self):
         r = self.random
-        listed = Option.CONVOLVER in self.profile.options and r.randrange(2)
+        listed = Option.CONVOLVER in self.profile.options and not self.narrow and r.randrange(2)
         address = self.place(self.n + 8 + self.n * listed)
         for resume in range(r.randint(1, 2)):
             self.add("absorb", address=self.place(8), length=8, rate=21, end=End.PAD, tail=1, value=31)

@@ -5,7 +5,8 @@ from typing import Any
 
 from amaranth import Const, Module, Mux, Value
 
-from trellium.isa.profile import FLEX, WORD_BITS
+from trellium.arith.word import halves
+from trellium.isa.profile import FLEX, HALF_BITS, WORD_BITS
 from trellium.isa.table import Operator
 from trellium.lanes.datapath import RowDatapath
 from trellium.lanes.scalars import LowProduct, ScalarAlu, Scalars
@@ -17,19 +18,23 @@ from ..proof import Proof
 
 
 class Digits(Harness):
-    """Each stage adds x times its digit of y in base 4, in that digit's place, so the last has x * y."""
+    """Each stage adds x times its digit of y in base 4, in that digit's place, so the chains sum to x * y."""
 
     depth = reach = LowProduct.LATENCY + 2
     incremental = False
 
     def state(self, m: Module) -> None:
-        totals = self.add(dut := LowProduct()).registers("total")
-        self.check("the last stage is the result", dut.result == totals[-1], len(totals) == WORD_BITS // 2)
-        for stage, (before, total) in enumerate(zip([Const(0), *totals], totals, strict=False)):
-            x, y = (self.past(port, stage + 2) for port in (dut.x, dut.y))
-            added = self.past(before) + (x * y.word_select(stage, 2)).shift_left(2 * stage)
-            with m.If(self.since_reset(stage + 2)):
-                self.check("a stage adds its digit's multiple", total == added[:WORD_BITS])
+        inside = self.add(dut := LowProduct())
+        chains = [inside.registers(f"total{half}") for half in range(2)]
+        for half, totals in enumerate(chains):
+            for stage, before in enumerate([Const(0), *totals][: HALF_BITS // 2]):
+                x, y = (self.past(port, stage + 2) for port in (dut.x, halves(dut.y)[half]))
+                added = self.past(before) + (x * y.word_select(stage, 2)).shift_left(2 * stage)
+                with m.If(self.since_reset(stage + 2)):
+                    self.check("a stage adds its multiple", totals[stage] == added[: WORD_BITS >> half])
+        low, high = (self.past(totals[HALF_BITS // 2 - 1]) for totals in chains)
+        with m.If(self.since_reset(1)):
+            self.check("the chains' sum", dut.result == (low + high.shift_left(HALF_BITS))[:WORD_BITS])
         self.cover("a product", self.since_reset(dut.LATENCY) & (dut.result != 0))
 
 
@@ -94,6 +99,9 @@ class Registers(ProfileHarness):
         self.check("the ALU's operands", alu.operator == order.operator, alu.x == dut.value, alu.y == second)
         flag = self.past(gate(dut.valid & order.compute, order.flag), ScalarAlu.LATENCY)
         self.check("a flag", dut.set_flags[1:] == self.past(gate(alu.result != 0, 1 << flag))[1:])
+
+        # Both then have one more register, and a norm's is as late as the sequencer allows.
+        self.check("a flag is no later than a norm's", Const(ScalarAlu.LATENCY <= dut.lead))
 
         sums = cut(self.past(dut.words), WORD_BITS)
         while len(sums) > 1:

@@ -7,8 +7,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arith.adder import ModularAdder
-from ..arith.word import add_or_subtract
-from ..isa.profile import WORD_BITS
+from ..arith.word import add_or_subtract, halves
+from ..isa.profile import HALF_BITS, WORD_BITS
 from ..isa.table import FLAG, OPERATOR, OTHER, REGISTER, SCALAR_REGISTERS, Operator
 from ..job import FLAGS
 from ..pipeline import carry, cut, delay, gate, pick
@@ -34,9 +34,10 @@ def bitwise(operator: Value, x: Value, y: Value) -> Value:
 
 
 class LowProduct(wiring.Component):
-    """x * y modulo 2^24, with no DSP block: each stage adds x times two bits of y."""
+    """x * y modulo 2^24, with no DSP block. Each half of y has a chain, whose stages add x times two bits."""
 
-    LATENCY = WORD_BITS // 2 + 1
+    STAGES = HALF_BITS // 2
+    LATENCY = STAGES + 2
 
     x: In(WORD_BITS)
     y: In(WORD_BITS)
@@ -45,14 +46,16 @@ class LowProduct(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         operands = [self.x, self.y, (self.x + (self.x << 1))[:WORD_BITS]]
-        total: Value = Const(0, WORD_BITS)
-        for stage in range(WORD_BITS // 2):
+        totals: list[Value] = [Const(0, WORD_BITS), Const(0, HALF_BITS)]
+        for stage in range(self.STAGES):
             reset, place = stage % 3 == 2, 2 * stage
             x, y, thrice = operands = [delay(m, each, name="operand", reset=reset) for each in operands]
-            multiple = pick([0, x, x << 1, thrice], y[place : place + 2])[: WORD_BITS - place]
-            upper = add_or_subtract(total[place:], multiple, Const(0))
-            total = delay(m, Cat(total[:place], upper), name="total", reset=reset)
-        m.d.comb += self.result.eq(total)
+            for half, (total, digits) in enumerate(zip(totals, halves(y), strict=True)):
+                multiple = pick([0, x, x << 1, thrice], digits[place : place + 2])
+                upper = add_or_subtract(total[place:], multiple, Const(0))
+                totals[half] = delay(m, Cat(total[:place], upper), name=f"total{half}", reset=reset)
+        low, high = halves(totals[0])
+        m.d.comb += self.result.eq(carry(m, Cat(low, (high + totals[1])[:HALF_BITS]), name="result"))
         return m
 
 
