@@ -55,6 +55,7 @@ def test_usage(trellium, tmp_path):
     report = json.loads(printed)
     assert list(report["busy"]) == ["keygen", "encaps", "decaps"]
     for shares in report["busy"].values():
+        assert shares.pop("convolver") == 0
         assert all(0.1 < share < 1 for share in shares.values())
         assert shares["butterflies"] < shares["lanes0"] + shares["lanes1"]
     assert all(200 < size < 10_000 for size in report["bytes"].values())
@@ -105,7 +106,7 @@ def test_bench_shows_the_peers(trellium):
         (("dance",), "'dance'"),
         (("demo", "--profile", "huge"), "'huge'"),
         (("bench", "--scheme", "RSA"), "unknown scheme 'RSA'"),
-        (("usage", "SHA3-256"), "is a hash"),
+        (("usage", "SHA3-256"), "unknown scheme"),
         (("usage", "ML-KEM-512", "--timeline", "sign", "t.svg"), "unknown operation 'sign'"),
         (("bench", "--runs", "0"), "must be from 1 to 10,000"),
         (("bench", "--runs", "many"), "'many'"),

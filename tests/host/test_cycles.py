@@ -1,6 +1,7 @@
 """The speed of every profile: against its record, and against its targets."""
 
 import json
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -18,21 +19,26 @@ TOLERANCE = 0.02
 # As many as the manual's figures have.
 RUNS = 20
 SETS = list(CORTEX_M4.cycles)
+HASHES = ["SHA3-256", "SHAKE128"]
+OTHERS = ["newhope-1024-cpa", "kyber-r2-768", "dilithium-r2-2", "rlwe-256", "rlizard-pke"]
 
 
 def cycles_of(profile, name):
     """Core and call cycles of each operation, back to back, on fixed seeds."""
     scheme = find_scheme(name, profile)
     with open_device(profile) as device:
-        if name not in SETS:
+        device.seed(bytes(32))
+        if name in HASHES:
             measured = measure_hash(device, scheme, 1, Random(1))
             return {"hash": [round(measured.core_cycles), round(measured.call_cycles)]}
         results = run_operations(device, scheme, 1, Random(1), plain=False, warm_up=not profile.folded)
     return {operation: [result.core_cycles, result.call_cycles] for operation, (result,) in results.items()}
 
 
-@pytest.mark.parametrize("name", [*SETS, "SHA3-256", "SHAKE128"])
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize(
+    ("profile", "name"),
+    [*product(PROFILES, [*SETS, *HASHES]), *product([FLEX.name], OTHERS)],
+)
 def test_no_count_has_grown_by_more_than_2_percent(request, profile, name):
     """After a change that is meant to move them, run this with --record-cycles."""
     measured = cycles_of(PROFILES[profile], name)

@@ -58,7 +58,7 @@ def test_cycles_are_linear_and_memory_is_flat(simulator, device, tmp_path, size)
         path.write_bytes(data)
         started = simulator.cycle
         tracemalloc.start()
-        with path.open("rb") as stream:
+        with path.open("rb", buffering=0) as stream:
             (digest,) = hash_stream(device, Sha3("SHA3-256", FLEX).begin(), stream, 32)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

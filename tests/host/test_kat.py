@@ -52,5 +52,5 @@ def test_ml_dsa(trellium, dsa, dilithium):
 
 
 def test_bad_usage(refused):
-    refused("kat", "SHA3-256", cause="unknown scheme 'SHA3-256'")
+    refused("kat", "SHA3-256", cause="SHA3-256 is a hash")
     refused("kat", "ML-DSA-44", "--count", 1001, cause="from 1 to 1,000")
