@@ -113,8 +113,12 @@ def row_of_a(p: Program, params: Parameters, seed_a: Bytes, i: Index) -> Vector:
 
 def read_columns(p: Program, params: Parameters, source: Input) -> tuple[list[Bytes], list[Vector]]:
     """The next rows of B, as many as a piece is long: their bytes, and their columns."""
-    packed = [source.read(params.packed(size)) for size in slot_lengths(p, params.pieces[0] * N_BAR)]
-    return packed, p.deal([p.decode_big_endian(data, params.d) for data in packed], N_BAR)
+    packed, parts = [], []
+    # Each is decoded before the next is read, since all together can fill the scratch RAM.
+    for size in slot_lengths(p, params.pieces[0] * N_BAR):
+        packed.append(source.read(params.packed(size)))
+        parts.append(p.decode_big_endian(packed[-1], params.d))
+    return packed, p.deal(parts, N_BAR)
 
 
 def small_product(p: Program, rows: list[Vector], columns: Iterable[Vector]) -> Poly:

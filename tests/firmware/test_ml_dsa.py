@@ -38,7 +38,8 @@ def signature_of(dilithium, sk, message, rnd=RND):
 @pytest.mark.parametrize("runs", [2, pytest.param(50, marks=pytest.mark.slow)])
 def test_seeded_runs_match_dilithium_py(device, dsa, dilithium, runs):
     random = Random(runs)
-    for _ in range(runs):
+    # NIST's vectors are the long sweep of a folded core.
+    for _ in range(min(runs, 5) if device.profile.folded else runs):
         seed, rnd = random.randbytes(32), random.randbytes(32)
         message = Message(random.randbytes(random.randrange(5000)), random.randbytes(random.randrange(256)))
         pk, sk = dilithium.key_derive(seed)

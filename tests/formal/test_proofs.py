@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from random import Random
 
@@ -25,12 +26,16 @@ def prove(capsys, *arguments):
     return status, {report["name"]: report for report in json.loads(capsys.readouterr().out)}
 
 
-@pytest.mark.parametrize(
-    "of_fast", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["others", "fast"]
-)
-def test_every_proof_passes(capsys, of_fast):
-    """Those of `fast` are `flex`'s again at four times the width."""
-    names = [name for name in all_proofs() if name.startswith("fast-") == of_fast]
+# Each takes a quarter of a minute or more, or is `flex`'s again at four times the width.
+LONG = """fast-* *-sums *-mapper-* transforms-* flex-*transforms cutter-* joiner-* scout scalar-* sponge
+flex-polynomial-memory flex-scalar-registers flex-convolver-unit flex-transfer-bounds flex-lane-results
+flex-scoreboard flex-trivium folded-hint-scatter folded-ball tiny-sharing prefetcher-384 butterfly-narrow
+keccak-round"""
+
+
+@pytest.mark.parametrize("long", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["short", "long"])
+def test_every_proof_passes(capsys, long):
+    names = [name for name in all_proofs() if any(fnmatch(name, glob) for glob in LONG.split()) == long]
     status, reports = prove(capsys, *names)
     assert [report for report in reports.values() if report["status"] != "pass"] == []
     assert (status, list(reports)) == (0, names)

@@ -81,6 +81,7 @@ def test_the_icebreaker_meets_timing_and_starts_from_its_image(trellium):
         check_a_key_exchange(board, TINY)
 
 
+@pytest.mark.slow
 def test_the_ulx3s_starts_from_its_firmware():
     with Simulator(FLEX, board=ULX3S) as board:
         firmware = firmware_for(FLEX, project_folder(FLEX, ULX3S))
