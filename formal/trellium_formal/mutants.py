@@ -236,8 +236,7 @@ MUTANTS = [
     Mutant("drain-stops-early", "choi-drain", "convolver/scan", "x.all() for x", "x.any() for x"),
     Mutant("position-n-is-taken", "flex-convolver", "convolver/product",
            " & ~self.order.last).any()", " & 0).any()"),
-    Mutant("product-outlives-the-wipe", "flex-convolver-unit", "convolver/unit",
-           "self._row | result.address", "self._row"),
+    Mutant("top-bits-lose-their-offset", "flex-convolver-unit", "convolver/unit", "~x[-1]", "x[-1]"),
     Mutant("division-a-stage-short", "convolver-reducer", "convolver/reducer", "less < 0", "less <= 0"),
 ]
 # fmt: on

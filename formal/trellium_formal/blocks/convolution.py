@@ -96,7 +96,7 @@ class Sparse(DesignHarness):
         self.add(dut := sparse.SparseSums(design))
         order, x = self.any_order(), self.fixed(design.log_n)
         self.assume(order.sparse, x <= order.last)
-        self.narrow_search(order.last_term == 0)
+        self.narrow_search(order.last_term < 3)
         step = self.ideal_scan(order, self.free() & self.since_reset(1))
         m.d.comb += [dut.order.eq(order), dut.step.eq(step)]
 
