@@ -108,9 +108,6 @@ class TransformedKey(NamedTuple):
     a: list[list[Poly]]
 
 
-# What a signature keeps of its challenge.
-
-
 def matrix_row(p: Program, params: Parameters, rho: Bytes, r: int) -> list[Poly]:
     """Algorithm 32."""
     return [p.uniform(p.shake128(rho, bytes([s, r])), 24) for s in range(params.l)]
@@ -185,6 +182,7 @@ def transform_key(p: Program, params: Parameters, sk: PrivateKey) -> Transformed
     return TransformedKey(s1_hat, s2_hat, t0_hat, [matrix_row(p, params, sk.rho, r) for r in range(params.k)])
 
 
+# `Kept` is what a signature keeps of its challenge.
 def find_signature[Kept](
     p: Program,
     params: Parameters,

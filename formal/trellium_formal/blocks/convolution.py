@@ -67,6 +67,16 @@ class DesignHarness(Harness):
         )
         return step
 
+    def gives_total(self, dut: Any, then: Any, own_pass: Value, place: Value, total: Value) -> None:
+        """`then` is the step last added. When its own pass closes, the total is at its place in the sums."""
+        m = self.m
+        self.check("a pass closes", dut.closed == then.marks.closes)
+        with m.If(self.past(dut.closed & (then.outer == own_pass))):
+            self.check("a sum is the specification's", pick(list(dut.sums), place) == self.past(total))
+            self.cover("a sum", self.past(total) != 0)
+        with m.If(~self.past(dut.closed) & self.since_reset(1)):
+            self.check("the sums hold still", dut.sums == self.past(dut.sums))
+
 
 class Scanning(DesignHarness):
     reach = 8
@@ -138,12 +148,7 @@ class Sparse(DesignHarness):
             with m.If(then.marks.valid & (then.outer == word - early)):
                 for held, share in zip(dut.shares, shares, strict=True):
                     self.check("a share so far", pick([*held[name][: ways - early], Const(0)], lane) == share)
-        self.check("a pass closes", dut.closed == then.marks.closes)
-        with m.If(self.past(dut.closed & (then.outer == word))):
-            self.check("a sum is the specification's", pick(list(dut.sums), lane) == self.past(total))
-            self.cover("a sum", self.past(total) != 0)
-        with m.If(~self.past(dut.closed) & self.since_reset(1)):
-            self.check("the sums hold still", dut.sums == self.past(dut.sums))
+        self.gives_total(dut, then, word, lane, total)
 
 
 class Twins(IntegerProof):
@@ -216,12 +221,7 @@ class Dense(DesignHarness):
         for place, held in enumerate(dut.totals):
             with m.If(then.marks.valid & (x - 2 * then.outer == place)):
                 self.check("a sum so far is the total", held == total)
-        self.check("a pass closes", dut.closed == then.marks.closes)
-        with m.If(self.past(dut.closed & (then.outer == x >> 1))):
-            self.check("a sum is the specification's", pick(list(dut.sums), x[0]) == self.past(total))
-            self.cover("a sum", self.past(total) != 0)
-        with m.If(~self.past(dut.closed) & self.since_reset(1)):
-            self.check("the sums hold still", dut.sums == self.past(dut.sums))
+        self.gives_total(dut, then, x >> 1, x[0], total)
 
 
 def proofs() -> Iterator[Proof]:

@@ -25,16 +25,8 @@ class Lane:
         self.bits = list(bits)
 
     def _each(self, gate: Any, other: Any) -> Lane:
-        return Lane(
-            list(
-                map(
-                    gate,
-                    self.bits,
-                    other.bits if isinstance(other, Lane) else bits_of(other, LANE_BITS),
-                    strict=False,
-                )
-            )
-        )
+        theirs = other.bits if isinstance(other, Lane) else bits_of(other, LANE_BITS)
+        return Lane(list(map(gate, self.bits, theirs, strict=True)))
 
     def __xor__(self, other: Any) -> Lane:
         return self._each(xor, other)
